@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/Facts.h"
+#include "model/Replay.h"
 
 #include <variant>
 
@@ -113,12 +114,13 @@ struct AssumeDisjoint {
   void fields(auto &F) { F("accesses", Accesses)("restrict", Restrict); }
 };
 
-/// Launches the same code with another shape.
+/// Launches the same code with another shape, and with the arguments that go with it.
 struct Relaunch {
   static constexpr const char *Kind = "relaunch";
   LaunchShape Launch;
+  std::vector<ArgumentValue> Arguments;
 
-  void fields(auto &F) { F("launch", Launch); }
+  void fields(auto &F) { F("launch", Launch)("arguments", Arguments); }
 };
 
 /// Gives launch bounds, or removes them if MaxThreads is zero.

@@ -35,12 +35,17 @@ static double microseconds(double Ns) { return Ns / 1e3; }
 static ShapeTimes summarise(const LaunchShape &Launch, std::vector<uint64_t> &DurationsNs) {
   std::ranges::sort(DurationsNs);
   const size_t Last = DurationsNs.size() - 1;
+  const double TotalNs = std::accumulate(DurationsNs.begin(), DurationsNs.end(), 0.0);
+  size_t Typical = 0;
+  for (double ShorterNs = 0; Typical < Last && (ShorterNs += DurationsNs[Typical]) <= TotalNs / 2;)
+    ++Typical;
   return {Launch,
           DurationsNs.size(),
-          microseconds(std::accumulate(DurationsNs.begin(), DurationsNs.end(), 0.0)),
+          microseconds(TotalNs),
           microseconds((DurationsNs[Last / 2] + DurationsNs[(Last + 1) / 2]) / 2.0),
           microseconds(DurationsNs[Last / 4]),
-          microseconds(DurationsNs[Last - Last / 4])};
+          microseconds(DurationsNs[Last - Last / 4]),
+          microseconds(DurationsNs[Typical])};
 }
 
 namespace {

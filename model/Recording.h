@@ -21,6 +21,7 @@ struct ShapeTimes {
   double MedianUs = 0;
   double LowerQuartileUs = 0;
   double UpperQuartileUs = 0;
+  double TypicalUs = 0; ///< Half of TotalUs goes in launches at least this long.
 };
 
 struct StoredCapsule {

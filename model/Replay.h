@@ -40,6 +40,18 @@ struct Rearrangement {
   }
 };
 
+/// Another value for the number at Offset in the packed arguments.
+struct ArgumentValue {
+  unsigned Offset = 0;
+  unsigned Bytes = 0;
+  uint64_t Bits = 0;
+
+  void fields(auto &F) { F("offset", Offset)("bytes", Bytes)("bits", Bits); }
+};
+
+/// Throws Error if one lies outside Packed.
+void changeArguments(std::vector<uint8_t> &Packed, const std::vector<ArgumentValue> &Changes);
+
 /// A kernel to launch with the loaded capsule's arguments and memory.
 struct TwinImage {
   std::string File;   ///< A cubin or PTX. Empty for the capsule's own module.
@@ -48,10 +60,11 @@ struct TwinImage {
   std::vector<Rearrangement> Rearranged;
   /// The capsule's name for each of the twin's variables whose name differs from it.
   std::map<std::string, std::string> Variables;
+  std::vector<ArgumentValue> Changed; ///< In order.
 
   void fields(auto &F) {
     F("file", File)("symbol", Symbol)("launch", Launch)("rearranged", Rearranged);
-    F("variables", Variables);
+    F("variables", Variables)("changed", Changed);
   }
 };
 
@@ -69,10 +82,12 @@ struct LoadRequest {
   /// Never launches the kernel on its own output. Set it when a load has failed with the code
   /// "needs-restore".
   bool AlwaysRestore = false;
+  std::optional<TwinImage> Standard; ///< Gives the right output, in place of the original.
 
   void fields(auto &F) {
     F("folder", Folder)("buffers", Buffers)("other_buffers", OtherBuffers);
     F("program_us", ProgramUs)("rtol", Rtol)("atol", Atol)("always_restore", AlwaysRestore);
+    F("standard", Standard);
   }
 };
 

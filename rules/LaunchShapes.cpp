@@ -1,6 +1,8 @@
 #include "rules/LaunchShapes.h"
 
 #include "analyzers/Occupancy.h"
+#include "rules/BlockArguments.h"
+#include "rules/Wording.h"
 
 #include <fmt/core.h>
 
@@ -20,33 +22,44 @@ static bool hasSlotPerThread(const KernelView &Kernel, bool Dynamic) {
   const Facts &Known = Kernel.facts();
   return std::ranges::any_of(Known.Accesses, [&](const Access &At) {
     return At.In == Space::Shared && Known.Buffers[*At.Target].Bytes.has_value() != Dynamic &&
-           !At.Loop && Kernel.strideAlong(At.Address, 0).value_or(0) != 0;
+           !dependsOn(Known, At.Address, Op::Recurrence) &&
+           Kernel.strideAlong(At.Address, 0).value_or(0) != 0;
   });
+}
+
+/// True if the number of blocks along the axis has to make up for their size. Otherwise a block's
+/// number is an item of work, which its threads share however many they are.
+static bool gridFollowsBlock(const KernelView &Kernel, unsigned Axis) {
+  return tilesByBlock(Kernel.facts(), Axis) ||
+         std::ranges::count(argumentsTiedToBlock(Kernel, Axis), BlockArgument::Meaning::Items,
+                            &BlockArgument::Counts) > 0;
 }
 
 std::optional<Fix> withBlock(const KernelView &Kernel, const Dim3 &Block) {
   const Facts &Known = Kernel.facts();
   const LaunchShape &Old = Kernel.launch();
-  LaunchShape New{.Grid = Old.Grid, .Block = Block, .DynamicSharedBytes = Old.DynamicSharedBytes};
+  Relaunch Anew{{.Grid = Old.Grid, .Block = Block, .DynamicSharedBytes = Old.DynamicSharedBytes}};
+  LaunchShape &New = Anew.Launch;
   if (Block == Old.Block || volume(Block) > Known.MaxThreads.value_or(1024) ||
       (volume(Block) > volume(Old.Block) && hasSlotPerThread(Kernel, false)))
     return std::nullopt;
+  std::vector<std::string> With;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     if (Block[Axis] == Old.Block[Axis])
       continue;
-    if (!reads(Known, Op::BlockDim, Axis))
+    const std::vector<BlockArgument> Tied = argumentsTiedToBlock(Kernel, Axis);
+    if (Tied.empty() && !reads(Known, Op::BlockDim, Axis))
       return std::nullopt;
-    // Where a block's number is an item of work, its threads share that item, however many they
-    // are.
-    const bool Tiles = std::ranges::any_of(Known.Exprs, [&](const Expr &Node) {
-      return Node.Kind == Op::Mul &&
-             std::ranges::all_of(std::array{Op::BlockIdx, Op::BlockDim}, [&](Op Part) {
-               return std::ranges::any_of(
-                   Node.Operands, [&](ExprId Id) { return dependsOn(Known, Id, Part, Axis); });
-             });
-    });
+    for (const BlockArgument &Each : Tied) {
+      const std::optional<ArgumentValue> Value = rescaled(Each, Old.Block[Axis], Block[Axis]);
+      if (!Value)
+        return std::nullopt;
+      Anew.Arguments.push_back(*Value);
+      With.push_back(fmt::format("{} = {}", Each.Which.Name, Value->Bits));
+    }
     // A grid-stride loop feeds larger blocks without taking blocks away.
-    if (Tiles && !(reads(Known, Op::GridDim, Axis) && Block[Axis] > Old.Block[Axis]))
+    if (gridFollowsBlock(Kernel, Axis) &&
+        !(reads(Known, Op::GridDim, Axis) && Block[Axis] > Old.Block[Axis]))
       New.Grid[Axis] = (uint64_t{Old.Grid[Axis]} * Old.Block[Axis] + Block[Axis] - 1) / Block[Axis];
   }
   if (hasSlotPerThread(Kernel, true))
@@ -54,20 +67,34 @@ std::optional<Fix> withBlock(const KernelView &Kernel, const Dim3 &Block) {
   if (const Evidence *Measured = Kernel.evidence();
       Measured && occupancyOf(Measured->Gpu, Measured->Uses, New).Blocks == 0)
     return std::nullopt;
-  Fix Change{.Advice =
-                 fmt::format("launch {} blocks of {} threads", toString(New.Grid), toString(Block)),
-             .Rewrites = {Relaunch{New}}};
   if (New.DynamicSharedBytes != Old.DynamicSharedBytes)
-    Change.Advice += fmt::format(", with {} bytes of shared memory", New.DynamicSharedBytes);
+    With.push_back(fmt::format("{} bytes of shared memory", New.DynamicSharedBytes));
+  Fix Change{.Advice = fmt::format("launch {} blocks of {} threads{}", toString(New.Grid),
+                                   toString(Block), With.empty() ? "" : ", with " + listed(With)),
+             .Rewrites = {Anew}};
   if (Known.UsesBarrier || Known.UsesWarpPrimitives)
     Change.Assumes = "the kernel is written for any block size";
   return Change;
 }
 
+/// The most threads up to Limit that make up whole items. Where it can, it shares the launch's
+/// items out evenly, since such kernels often have no test for the last block's end.
+static unsigned wholeItemsIn(const KernelView &Kernel, unsigned Axis, unsigned Limit) {
+  const unsigned Group = threadsPerItem(Kernel, Axis);
+  if (Group == 1 || !gridFollowsBlock(Kernel, Axis))
+    return Limit;
+  const LaunchShape &Old = Kernel.launch();
+  const uint64_t Items = uint64_t{Old.Grid[Axis]} * Old.Block[Axis] / Group;
+  for (unsigned Each = Limit / Group; 2 * Each > Limit / Group; --Each)
+    if (Items % Each == 0)
+      return Each * Group;
+  return Limit / Group * Group;
+}
+
 std::optional<Fix> withThreads(const KernelView &Kernel, unsigned Threads) {
   Dim3 Block = Kernel.launch().Block;
   const unsigned Axis = Block[2] > 1 ? 2 : Block[1] > 1 || Kernel.usesAxis(1) ? 1 : 0;
-  Block[Axis] = Threads / (volume(Block) / Block[Axis]);
+  Block[Axis] = wholeItemsIn(Kernel, Axis, Threads / (volume(Block) / Block[Axis]));
   return Block[Axis] == 0 || Block[2] > 64 ? std::nullopt : withBlock(Kernel, Block);
 }
 
@@ -103,6 +130,10 @@ std::vector<Fix> launchesToSearch(const KernelView &Kernel) {
   };
   for (const unsigned Threads : {256, 128, 512, 1024})
     Add(withThreads(Kernel, Threads));
+  // Threads that share one item may be more than it has work for, and all wait at each barrier.
+  if (!gridFollowsBlock(Kernel, 0))
+    for (const unsigned Threads : {64, 32})
+      Add(withThreads(Kernel, Threads));
   if (Kernel.launch().Block[1] > 1 && Kernel.launch().Block[2] == 1)
     for (const Dim3 &Block : {Dim3{32, 8, 1}, Dim3{128, 2, 1}})
       Add(withBlock(Kernel, Block));

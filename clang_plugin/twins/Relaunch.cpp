@@ -5,7 +5,10 @@ using namespace llvm;
 
 namespace gpuopt {
 
-void rewrite(Workbench &Bench, const Relaunch &Shape) { Bench.launch() = Shape.Launch; }
+void rewrite(Workbench &Bench, const Relaunch &Shape) {
+  Bench.launch() = Shape.Launch;
+  Bench.pass(Shape.Arguments);
+}
 
 void rewrite(Workbench &Bench, const BoundLaunch &Bounds) {
   for (const StringRef Bound : {"nvvm.maxntid", "nvvm.minctasm", "nvvm.maxnreg"})

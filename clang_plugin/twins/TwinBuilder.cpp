@@ -110,9 +110,11 @@ BuiltTwin buildTwin(const TwinRecipe &Recipe, TwinKind Kind, const Path &Stem) {
   if (widestGlobalAccess(Ptx) < Twin.Bench.PromisedBytes)
     refuse("the compiler did not merge the accesses");
 
-  BuiltTwin Built{
-      .Image = {.Symbol = Recipe.Symbol, .Launch = Launch, .Rearranged = Twin.Bench.Rearranged},
-      .CodeHash = hashOfInstructions(Ptx)};
+  BuiltTwin Built{.Image = {.Symbol = Recipe.Symbol,
+                            .Launch = Launch,
+                            .Rearranged = Twin.Bench.Rearranged,
+                            .Changed = Twin.Bench.Changed},
+                  .CodeHash = hashOfInstructions(Ptx)};
   for (const GlobalVariable &Variable : Twin.Tools.module().globals())
     if (Variable.isExternallyInitialized())
       Built.Variables.push_back(Variable.getName().str());

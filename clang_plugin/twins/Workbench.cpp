@@ -76,6 +76,11 @@ Workbench::Workbench(FlatKernel &Kernel, const TwinRecipe &Recipe)
     : Kernel(Kernel), Function(Kernel.function()),
       Captured{.Input = {.Launch = Recipe.Launch, .Arguments = Recipe.Arguments}} {}
 
+void Workbench::pass(const std::vector<ArgumentValue> &Values) {
+  changeArguments(Captured.Input.Arguments, Values);
+  append_range(Changed, Values);
+}
+
 Instruction &Workbench::at(SiteId Id) const {
   Instruction *Step = Kernel.at(Id);
   if (!Step)

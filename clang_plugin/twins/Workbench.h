@@ -53,11 +53,13 @@ public:
   FlatKernel &Kernel;
   llvm::Function &Function;
   std::vector<Rearrangement> Rearranged;
+  std::vector<ArgumentValue> Changed;
   /// Set by a rewrite that relies on the back end to merge accesses: it has failed unless some
   /// global access of the twin is this wide.
   unsigned PromisedBytes = 0;
 
   LaunchShape &launch() { return Captured.Input.Launch; }
+  void pass(const std::vector<ArgumentValue> &Values);
   Oracle oracle() const { return {Kernel, Captured}; }
 
   /// These refuse if an earlier rewrite has removed the site.

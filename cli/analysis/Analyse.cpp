@@ -31,10 +31,11 @@ void merge(KernelRecord &Into, KernelRecord From) {
   Into.Selected |= From.Selected;
   for (const ShapeTimes &Shape : From.Shapes) {
     const auto Same = std::ranges::find(Into.Shapes, Shape.Launch, &ShapeTimes::Launch);
-    ShapeTimes &Sum = Same != Into.Shapes.end()
-                          ? *Same
-                          : Into.Shapes.emplace_back(Shape.Launch, 0, 0, Shape.MedianUs,
-                                                     Shape.LowerQuartileUs, Shape.UpperQuartileUs);
+    ShapeTimes &Sum =
+        Same != Into.Shapes.end()
+            ? *Same
+            : Into.Shapes.emplace_back(Shape.Launch, 0, 0, Shape.MedianUs, Shape.LowerQuartileUs,
+                                       Shape.UpperQuartileUs, Shape.TypicalUs);
     Sum.Launches += Shape.Launches;
     Sum.TotalUs += Shape.TotalUs;
   }

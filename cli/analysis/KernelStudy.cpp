@@ -22,6 +22,13 @@ namespace gpuopt {
 
 /// The median of fewer launches than this is mostly that of a cold start, after a capture.
 constexpr uint64_t LaunchesForAMedian = 3;
+/// Beyond this, two compilers' choices of what to fuse and in which order explain no difference.
+constexpr double MostRounding = 0.01;
+
+/// It is not in a solver whose later launches find little left to do.
+static bool medianIsTypical(const ShapeTimes &Shape) {
+  return Shape.Launches >= LaunchesForAMedian && Shape.TypicalUs < 1.5 * Shape.MedianUs;
+}
 
 KernelStudy::KernelStudy(const KernelRecord &Record, const Equipment &Kit, Path Run,
                          std::string Label)
@@ -34,7 +41,7 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const Equipment &Kit, Path 
   for (const ShapeTimes &Shape : Record.Shapes) {
     Report.TotalUs = Report.TotalUs.value_or(0) + Shape.TotalUs;
     const auto Distance = [&](const StoredCapsule *Each) {
-      return std::abs(Each->ProgramUs.value_or(0) - Shape.MedianUs);
+      return std::abs(Each->ProgramUs.value_or(0) - Shape.TypicalUs);
     };
     for (const StoredCapsule &Each : Record.Capsules)
       if (Each.Contents.Launch == Shape.Launch &&
@@ -100,8 +107,19 @@ std::optional<Control> KernelStudy::findControl(const Laboratory &Lab,
     Control Candidate{
         recipeFor(Origin),
         (IsFirst ? std::exchange(First, {}) : Kit.Tools.twin(recipeFor(Origin))).get()};
-    const Trial Result = Lab.race(Candidate.Twin, nullptr);
+    Trial Result = Lab.race(Candidate.Twin, nullptr);
     Report.Replay->ControlOutputs = Result.Verdict;
+    if (Result.Verdict == Outputs::Different && Origins.size() == 1 &&
+        Result.MaxError.value_or(1) <= MostRounding) {
+      Report.Notes.push_back(
+          {"control-rounds-differently",
+           fmt::format("rebuilt with no fix, the kernel's results differ by up to {:.1e} from the "
+                       "program's own, as when two compilers fuse other products. Fixes were "
+                       "checked against the rebuilt kernel's results.",
+                       *Result.MaxError)});
+      Kit.Worker.expectOutputOf(Lab.imageOf(Candidate.Twin));
+      Result = Lab.race(Candidate.Twin, nullptr);
+    }
     if (Result.Verdict == Outputs::Different)
       continue;
     if (!IsFirst)
@@ -157,7 +175,7 @@ void KernelStudy::replay(const std::vector<KernelOrigin> &Origins, Evidence &Mea
     CountedTwin = Kit.Tools.countedTwin(recipeFor(Origins[0]));
     describeOutputs(*Known, Measured, Load);
   }
-  if (Typical && Typical->Launches >= LaunchesForAMedian)
+  if (Typical && medianIsTypical(*Typical))
     Load.ProgramUs = Typical->MedianUs;
   Kit.Status.step("replaying");
   const Baseline Original = Kit.Worker.load(Load);

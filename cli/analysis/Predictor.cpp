@@ -53,6 +53,9 @@ void Predictor::finish(Attempt &Try, const Diagnosis &For) {
     const Trial Result = Lab.race(Twin, &Baseline.Twin);
     if (Result.Verdict == Outputs::Different)
       throw Error("it changes the kernel's output");
+    // A wrong guess at an argument's meaning would be timed as less work.
+    if (Result.Verdict == Outputs::NotComparable && !Twin.Image.Changed.empty())
+      throw Error("it passes other arguments, and the kernel's output cannot be checked");
     Speedup Gain = widened(speedupFromPairs(Result.AgainstUs, Result.TwinUs),
                            std::hypot(Try.Tried->Latitude, Baseline.Mismatch));
     Gain.From = Baseline.Mismatch > MostMismatch ? Basis::Modelled : Basis::Timed;
@@ -64,6 +67,7 @@ void Predictor::finish(Attempt &Try, const Diagnosis &For) {
                       std::string("it keeps the results, which could not be checked");
     Try.Gain = Gain;
     Try.Launch = Twin.Image.Launch;
+    Try.Changed = Twin.Image.Changed;
     Try.Uses = Result.Uses;
     save(Twin, For.Found.Rule);
   } catch (const std::exception &Cause) {
@@ -137,6 +141,7 @@ void Predictor::combine(Attempt Best, const Evidence &Measured, KernelReport &Re
                    .Uses = Best.Uses,
                    .TimeUs = Measured.TimeUs / Best.Gain->Value};
       Now.Input.Launch = Best.Launch;
+      changeArguments(Now.Input.Arguments, Best.Changed);
       std::vector<Note> AlreadySaid;
       Now.Counted = Lab.count(Tools.countedTwin(Best.Recipe).get(), AlreadySaid);
       Report.FixedRoof = rooflineOf(Now);

@@ -35,6 +35,7 @@ private:
     std::optional<Speedup> Gain; ///< Over the control twin.
     std::string Failure;
     LaunchShape Launch;
+    std::vector<ArgumentValue> Changed;
     Resources Uses;
     std::shared_future<Facts> Known; ///< Of the twin. Made only when they are needed.
   };

@@ -60,6 +60,12 @@ Baseline Replayer::load(LoadRequest Request) {
   }
 }
 
+void Replayer::expectOutputOf(const TwinImage &Twin) {
+  LoadRequest Request = Loaded.value();
+  Request.Standard = Twin;
+  load(std::move(Request));
+}
+
 ReplayAnswer Replayer::ask(const ReplayRequest &Request) {
   if (!Worker && Loaded)
     send(*Loaded);

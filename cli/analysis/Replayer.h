@@ -29,6 +29,8 @@ public:
   ~Replayer();
 
   Baseline load(LoadRequest Request);
+  /// From here on, the loaded capsule's right output is that of Twin.
+  void expectOutputOf(const TwinImage &Twin);
   /// Throws ReplayFailure. The next request then finds the same capsule loaded.
   ReplayAnswer ask(const ReplayRequest &Request);
 

@@ -145,9 +145,22 @@ Path UnitFinder::linked(const KernelOrigin &Origin, unsigned Capability) {
   return Entry->second;
 }
 
+/// What the kernel's file is likely to mention, the likeliest first. A generic kernel lies in a
+/// header, so that its file has only the function round the lambda that it runs.
+static std::vector<std::string> cluesTo(const std::string &Symbol) {
+  std::vector<std::string> Words{identifierOf(Symbol)};
+  const std::string Name = displayName(Symbol);
+  if (const size_t Call = Name.find('(', Name.find('<')); Call != std::string::npos) {
+    const size_t Start = Name.find_last_of(":<, ", Call) + 1;
+    Words.push_back(Name.substr(Start, Call - Start));
+  }
+  Words.emplace_back();
+  return Words;
+}
+
 std::vector<KernelOrigin> UnitFinder::find(const KernelRecord &Kernel, std::vector<Note> &Notes) {
   // Scanning takes a second a file, so the files that mention the kernel go first.
-  for (const std::string &Word : {identifierOf(Kernel.Symbol), std::string()}) {
+  for (const std::string &Word : cluesTo(Kernel.Symbol)) {
     scanSome(Word, Kernel.Gpu.Capability);
     std::vector<KernelOrigin> Found = matches(Kernel);
     for (KernelOrigin &Origin : Found) {

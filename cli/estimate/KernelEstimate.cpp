@@ -46,6 +46,7 @@ struct Subject {
   void simulate(const sim::Launch &Original, const sim::Card &Gpu) {
     Input = Original;
     Input.Shape = Twin.Image.Launch;
+    changeArguments(Input.Arguments, Twin.Image.Changed);
     Run = sim::simulate(Kernel, Input, Code, Gpu);
     TimeUs = sim::timeUsOf(Run.Work, Input.Shape, Code.Uses, Gpu);
   }

@@ -6,7 +6,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
+
 #include <utility>
 
 namespace gpuopt {
@@ -82,26 +82,29 @@ LaunchPlan::LaunchPlan(const KernelSource &Source, const GivenLaunch &Given) : S
   }
 }
 
+ArgumentValue valueFor(const KernelArgument &Number, double Value) {
+  ArgumentValue Packed{Number.Offset, std::min<unsigned>(Number.Bytes, sizeof(uint64_t))};
+  if (Number.Kind == KernelArgument::Real) {
+    Packed.Bits = Number.Bytes == 4 ? std::bit_cast<uint32_t>(static_cast<float>(Value))
+                                    : std::bit_cast<uint64_t>(Value);
+  } else if (Number.Kind == KernelArgument::Integer) {
+    const double Limit = std::exp2(std::min(8 * Number.Bytes, 63U));
+    if (Value != std::trunc(Value) || Value >= Limit || Value < -Limit / 2)
+      throw Error(fmt::format("{} is an integer of {} bytes, and cannot be {}", Number.Name,
+                              Number.Bytes, Value));
+    Packed.Bits = static_cast<int64_t>(Value);
+  }
+  return Packed;
+}
+
 /// A number that is not known is 1, until requireAllFor tells whether it matters.
 void LaunchPlan::pack(const KernelArgument &Each, size_t Index) {
   const auto Known = Site.Values.find(Each.Name);
-  const double Value = Known == Site.Values.end() ? 1 : Known->second;
-  uint64_t Bits = 0;
-  if (Each.Kind == KernelArgument::Pointer) {
-    Bits = sim::addressOfBuffer(Index);
-  } else if (Each.Kind == KernelArgument::Real) {
-    Bits = Each.Bytes == 4 ? std::bit_cast<uint32_t>(static_cast<float>(Value))
-                           : std::bit_cast<uint64_t>(Value);
-  } else if (Each.Kind == KernelArgument::Integer) {
-    const double Limit = std::exp2(std::min(8 * Each.Bytes, 63U));
-    if (Value != std::trunc(Value) || Value >= Limit || Value < -Limit / 2)
-      throw Error(fmt::format("{} is an integer of {} bytes, and cannot be {}", Each.Name,
-                              Each.Bytes, Value));
-    Bits = static_cast<int64_t>(Value);
-  }
+  ArgumentValue Packed = valueFor(Each, Known == Site.Values.end() ? 1 : Known->second);
+  if (Each.Kind == KernelArgument::Pointer)
+    Packed.Bits = sim::addressOfBuffer(Index);
   Input.Arguments.resize(std::max<size_t>(Input.Arguments.size(), Each.Offset + Each.Bytes));
-  std::memcpy(Input.Arguments.data() + Each.Offset, &Bits,
-              std::min<size_t>(Each.Bytes, sizeof Bits));
+  changeArguments(Input.Arguments, {Packed});
 }
 
 void LaunchPlan::requireAllFor(const sim::Program &Kernel, const Facts &Known) const {

@@ -3,6 +3,7 @@
 
 #include "clang_plugin/simulator/Block.h"
 #include "cli/estimate/Estimate.h"
+#include "model/Replay.h"
 
 namespace gpuopt {
 
@@ -13,6 +14,10 @@ struct GivenLaunch {
 
   LaunchSite Parts;
 };
+
+/// The bytes of an integer or real argument, and zeros for any other. Throws Error if Value does
+/// not fit.
+ArgumentValue valueFor(const KernelArgument &Number, double Value);
 
 class LaunchPlan {
 public:

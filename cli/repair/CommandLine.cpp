@@ -51,6 +51,9 @@ static void addVerify(CLI::App &App, int &Status) {
   Command.add_option("--block", Arguments.Block, "As 32x8 [the same]")->type_name("SHAPE");
   Command.add_option("--shared", Arguments.SharedBytes, "Dynamic shared memory [the same]")
       ->type_name("BYTES");
+  Command.add_option("--arg", Arguments.Values, "As threads=64 [as recorded]")
+      ->type_name("NAME=NUMBER")
+      ->allow_extra_args(false);
   Command.add_option("--rtol", Arguments.Rtol, "The relative error that is close [the run's]")
       ->check(notNegative());
   Command.add_option("--atol", Arguments.Atol, "The absolute error that is close [the run's]")

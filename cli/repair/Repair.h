@@ -28,6 +28,7 @@ struct VerifyArguments {
   std::string NewName;
   std::string Grid, Block;
   std::optional<uint32_t> SharedBytes;
+  std::vector<std::string> Values; ///< Each as NAME=NUMBER.
   std::optional<double> Rtol, Atol;
   std::string Format = "text";
 };

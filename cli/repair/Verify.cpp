@@ -64,6 +64,10 @@ void checkParameters(const KernelSource &Old, const KernelSource *New) {
                 " is not one of the captured launch, so the program has to be run again");
 }
 
+bool isNumber(const KernelArgument &Each) {
+  return Each.Kind == KernelArgument::Integer || Each.Kind == KernelArgument::Real;
+}
+
 /// The one value that all the launches in the source give to a part of the shape.
 template <class T>
 std::optional<T> constantOf(const KernelSource &Kernel, std::optional<T> LaunchSite::*Part) {
@@ -122,7 +126,9 @@ class Verifier {
 public:
   Verifier(const VerifyArguments &Arguments, const Analysis &Run)
       : Arguments(Arguments), Run(Run), File(realPath(Arguments.File)),
-        Given(GivenLaunch({.Grid = Arguments.Grid, .Block = Arguments.Block}).Parts),
+        Given(GivenLaunch(
+                  {.Grid = Arguments.Grid, .Block = Arguments.Block, .Values = Arguments.Values})
+                  .Parts),
         Subjects(subjects()), Worker(Run.Gpu.value().Uuid),
         Builds(Compilations::ofRun(Arguments.Run, Run, Arguments.Build, Arguments.Flags)) {}
 
@@ -182,6 +188,14 @@ private:
                               Arguments.Kernel.empty() ? "any kernel" : Arguments.Kernel));
     if (All.size() > 1 && !Arguments.NewName.empty())
       throw Error("--as needs -k, to choose one of " + namesOf(All));
+    for (const auto &Value : Given.Values)
+      if (std::ranges::none_of(All, [&](const Subject &Each) {
+            return std::ranges::any_of(Each.Kept.Kernel.Arguments, [&](const KernelArgument &Own) {
+              return Own.Name == Value.first && isNumber(Own);
+            });
+          }))
+        throw Error(fmt::format("--arg names {}, which is no number among the parameters of {}",
+                                Value.first, namesOf(All)));
     return All;
   }
 
@@ -257,7 +271,11 @@ private:
     checkParameters(Kernel.Kept.Kernel, Source);
     Into.Launch =
         launchOf(Kernel.Kept.Kernel, Source, Input.Launch, OfEdits.value_or(Input.Launch));
-    const BuiltTwin Image = Edited.image(Into.Symbol, *Into.Launch, Input);
+    BuiltTwin Image = Edited.image(Into.Symbol, *Into.Launch, Input);
+    for (const KernelArgument &Each : Kernel.Kept.Kernel.Arguments)
+      if (const auto Value = Given.Values.find(Each.Name);
+          Value != Given.Values.end() && isNumber(Each))
+        Image.Image.Changed.push_back(valueFor(Each, Value->second));
 
     Status.step("timing");
     const AnalysisOptions Options;

@@ -54,6 +54,7 @@ void Program::bindMemory(const Module &Original, const Module &Code, const TwinI
     Addresses.push_back(Own->Address);
   }
   Arguments = relocatedArguments(*Saved, Addresses);
+  changeArguments(Arguments, Twin.Changed);
   Layout = Twin.Rearranged;
   const std::vector<size_t> Holders = regionsOf(Layout, Saved->Regions);
   for (size_t I = 0; I < Layout.size(); ++I)

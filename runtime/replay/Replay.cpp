@@ -52,7 +52,7 @@ Replay::Replay(const Gpu &Card, Tools &Kit, Stopwatch &Clock, Capsule Opened,
       Original(Saved, OwnCode, OwnCode, {}, originalSuspect(Request.ProgramUs)),
       Memory(Kit, Saved, Images, Request, Original), Launcher(Kit, Clock, Memory) {
   Clock.warmUp();
-  const double RoughUs = learnOutput(Request.Rtol);
+  const double RoughUs = learnOutput(Request);
   Original.Who = originalSuspect(RoughUs);
   Measured.Repeats = judge(Expected.Noise, Expected);
   Measured.Uses = Original.resources();
@@ -63,12 +63,16 @@ Replay::Replay(const Gpu &Card, Tools &Kit, Stopwatch &Clock, Capsule Opened,
 }
 
 /// Returns the time of the second launch.
-double Replay::learnOutput(double Rtol) {
-  run(Original);
-  Expected = {.Observable = Memory.keepReference(Original), .Rtol = Rtol};
-  Memory.reset(Original);
-  const double RoughUs = Launcher.onceUs(Original);
-  Expected.Noise = Memory.compare(Original);
+double Replay::learnOutput(const LoadRequest &Request) {
+  Program Model = Request.Standard ? bind(*Request.Standard) : Original;
+  Model.Who = Original.Who;
+  if (Request.Standard)
+    Memory.reset(Model);
+  run(Model);
+  Expected = {.Observable = Memory.keepReference(Model), .Rtol = Request.Rtol};
+  Memory.reset(Model);
+  const double RoughUs = Launcher.onceUs(Model);
+  Expected.Noise = Memory.compare(Model);
   return RoughUs;
 }
 

@@ -24,7 +24,7 @@ public:
 
 private:
   Program bind(const TwinImage &Twin);
-  double learnOutput(double Rtol);
+  double learnOutput(const LoadRequest &Request);
   bool takesSameTimeOnOwnOutput(double RoughUs);
   void adopt(std::vector<double> SamplesUs);
   void chooseMethod(double RoughUs, const LoadRequest &Request);

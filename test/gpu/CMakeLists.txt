@@ -2,7 +2,8 @@ set(GPUOPT_TEST_ARCH sm_90 CACHE STRING "The card that the end-to-end tests are 
 foreach(program twins ways)
   add_custom_command(OUTPUT ${program}
     COMMAND ${GPUOPT_CLANG} -O3 -w -s --cuda-gpu-arch=${GPUOPT_TEST_ARCH}
-            --cuda-path=${GPUOPT_CUDA_ROOT} -fplugin=$<TARGET_FILE:gpuopt-plugin>
+            --cuda-path=${GPUOPT_CUDA_ROOT} -isystem ${GPUOPT_CUDA_ROOT}/include/cccl
+            -fplugin=$<TARGET_FILE:gpuopt-plugin>
             ${CMAKE_CURRENT_SOURCE_DIR}/${program}.cu -o ${program}
             -L${GPUOPT_CUDA_ROOT}/lib64 -L${GPUOPT_CUDA_ROOT}/lib -lcudart_static -ldl -lrt
     DEPENDS ${program}.cu gpuopt-plugin VERBATIM)

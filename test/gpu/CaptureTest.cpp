@@ -36,5 +36,23 @@ TEST_F(Capture, TheKernelsOfAGraphReplay) {
   EXPECT_EQ(std::ranges::count(kernel("inGraphMemory").Notes, "graph-memory", &Note::Code), 1);
 }
 
+TEST_F(Capture, ACooperativeLaunchThatFillsTheCardIsCounted) {
+  expectMatchingControl("fillsTheCard");
+  EXPECT_NEAR(kernel("fillsTheCard").Operations.value_or(Counts{}).Fp32, 512 * 512,
+              0.05 * 512 * 512)
+      << describe("fillsTheCard");
+}
+
+TEST_F(Capture, AnNvtxRangeChoosesTheKernels) {
+  const TemporaryFolder Scratch;
+  const std::string Prefix = environmentVariable("GPUOPT_PREFIX").value_or(GPUOPT_BINARY_DIR);
+  Subprocess({Prefix + "/bin/gpuopt", "run", "-o", Scratch.path(), "--counters", "off",
+              "--nvtx-include", "together", "--", program()})
+      .finish(Limit);
+  const auto Chosen = readJson<Analysis>(Scratch.path() / "report.json");
+  ASSERT_EQ(Chosen.Kernels.size(), 1U);
+  EXPECT_EQ(Chosen.Kernels[0].Name, "fillsTheCard");
+}
+
 } // namespace
 } // namespace gpuopt

@@ -16,19 +16,24 @@ namespace gpuopt {
 /// The program runs once for all the tests of a suite.
 template <const std::string_view &ProgramName> class OnGpu : public testing::Test {
 protected:
+  static constexpr Seconds Limit{300};
+
+  static std::string program() {
+    const std::optional<std::string> Prefix = environmentVariable("GPUOPT_PREFIX");
+    return (Prefix ? *Prefix + "/test/" : GPUOPT_BINARY_DIR "/test/gpu/") +
+           std::string(ProgramName);
+  }
+
   static void SetUpTestSuite() {
     if (whyNoGpu())
       return;
-    constexpr Seconds Limit{300};
     const std::optional<std::string> Prefix = environmentVariable("GPUOPT_PREFIX");
-    const std::string Program =
-        (Prefix ? *Prefix + "/test/" : GPUOPT_BINARY_DIR "/test/gpu/") + std::string(ProgramName);
     const TemporaryFolder Scratch;
-    Plain = Subprocess({"env", "GPUOPT=off", Program, ""}).finish(Limit);
+    Plain = Subprocess({"env", "GPUOPT=off", program(), ""}).finish(Limit);
     Subprocess Run({"env", "GPUOPT_DIR=" + Scratch.path().string(), "GPUOPT_COUNTERS=off",
                     "LD_LIBRARY_PATH=" + Prefix.value_or(GPUOPT_BINARY_DIR) +
                         "/lib/gpuopt:" + environmentVariable("LD_LIBRARY_PATH").value_or(""),
-                    Program, ""});
+                    program(), ""});
     Recorded = Run.finish(Limit);
     Summary = Run.diagnostics();
     Results = readJson<Analysis>(Scratch.path() / "report.json");

@@ -1,4 +1,9 @@
-// Kernels whose input is hard to capture: they use textures or surfaces, or run inside graphs.
+// Kernels that are hard to capture: they use textures or surfaces, run inside graphs, or need all
+// their blocks on the card at once.
+#include <cooperative_groups.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <array>
 #include <cstdio>
 #include <numeric>
 #include <vector>
@@ -41,6 +46,16 @@ __global__ void inGraphMemory(float *Scratch, float *Out) {
   const int I = blockIdx.x * Side + threadIdx.x;
   Scratch[I] = 2;
   Out[I] += 1;
+}
+
+__global__ void fillsTheCard(float *Scratch, float *Out) {
+  const int First = blockIdx.x * blockDim.x + threadIdx.x;
+  const int Threads = gridDim.x * blockDim.x;
+  for (int I = First; I < Count; I += Threads)
+    Scratch[I] = Out[I];
+  cooperative_groups::this_grid().sync();
+  for (int I = First; I < Count; I += Threads)
+    Out[I] += Scratch[Count - 1 - I];
 }
 
 template <class T> static T *onDevice(const std::vector<T> &Values) {
@@ -105,6 +120,17 @@ static void useGraph(const float *In, float *Out) {
     cudaGraphLaunch(Executable, Stream);
 }
 
+static void cooperate(float *Scratch, float *Out) {
+  int Multiprocessors = 0;
+  int Resident = 0;
+  cudaDeviceGetAttribute(&Multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&Resident, fillsTheCard, Side, 0);
+  std::array<void *, 2> Arguments{&Scratch, &Out};
+  nvtxRangePushA("together");
+  cudaLaunchCooperativeKernel(fillsTheCard, Multiprocessors * Resident, Side, Arguments.data());
+  nvtxRangePop();
+}
+
 int main() {
   std::vector<float> Host(Count);
   std::iota(Host.begin(), Host.end(), 0);
@@ -112,6 +138,7 @@ int main() {
   float *Out = onDevice(Host);
   useTextures(In, Out);
   useGraph(In, Out);
+  cooperate(onDevice(Host), Out);
   cudaMemcpy(Host.data(), Out, Count * sizeof(float), cudaMemcpyDeviceToHost);
   std::printf("%s %.1f\n", cudaGetErrorName(cudaGetLastError()),
               std::accumulate(Host.begin(), Host.end(), 0.0));

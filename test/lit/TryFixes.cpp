@@ -1,9 +1,9 @@
 // try-fixes FILE RULE [--ptx] KERNEL:GRID:BLOCK[:INTEGER,...]...
 //
 // Judges each kernel for a made-up launch, and builds and assembles the twin of each of the rule's
-// fixes. The "rule" `counts` builds the counted twin. The integers fill the kernel's integer
-// parameters in order, and each pointer gets 64 MB.
+// fixes. The "rule" `counts` builds the counted twin, and `search` those of the launch search. The integers fill the kernel's integer parameters in order, and each pointer gets 64 MB.
 #include "cli/analysis/Compiler.h"
+#include "rules/LaunchShapes.h"
 #include "rules/Rules.h"
 
 #include <fmt/core.h>
@@ -70,6 +70,8 @@ static void tryFix(Compiler &Tools, TwinRecipe Recipe, const Fix &Change, bool S
                toString(Image.Launch.Block), Image.Launch.DynamicSharedBytes);
     for (const Rearrangement &Each : Image.Rearranged)
       fmt::print("    transposes {}x{} of {} bytes\n", Each.Rows, Each.Columns, Each.ElementBytes);
+    for (const ArgumentValue &Each : Image.Changed)
+      fmt::print("    passes {} at byte {}\n", Each.Bits, Each.Offset);
     if (ShowPtx)
       fmt::print("{}", readFile(Path(Image.File).replace_extension(".ptx")));
   } catch (const Error &Cause) {
@@ -117,6 +119,9 @@ int main(int Count, char **Words) try {
     fmt::print("kernel {}\n", Source->Name);
     if (Rule == "counts")
       showLegend(Tools.countedTwin(Recipe).get().Legend.value());
+    if (Rule == "search")
+      for (const Fix &Change : launchesToSearch(KernelView(Known, Measured)))
+        tryFix(Tools, Recipe, Change, ShowPtx);
     for (const Diagnosis &Each : judge(Known, Measured)) {
       if (Each.Found.Rule != Rule)
         continue;

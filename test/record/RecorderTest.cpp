@@ -139,6 +139,12 @@ TEST_F(Recording, CapturesAgainOnlyWhenTheTimeHasChanged) {
   EXPECT_THAT(capturedOrdinals(record("slowing-down").Kernels.at(0)), ElementsAre(1, 16));
 }
 
+TEST_F(Recording, TheTypicalLaunchIsWhereTheTimeGoes) {
+  const ShapeTimes Shape = record("converging").Kernels.at(0).Shapes.at(0);
+  EXPECT_EQ(Shape.MedianUs, 2);
+  EXPECT_EQ(Shape.TypicalUs, 90);
+}
+
 TEST_F(Recording, DoesNotCountALaunchThatTheDriverRefused) {
   const KernelRecord Kernel = record("refused").Kernels.at(0);
   EXPECT_THAT(capturedOrdinals(Kernel), ElementsAre(1));

@@ -119,6 +119,22 @@ TEST_F(ReplayOnGpu, TellsIdenticalFromCloseFromDifferent) {
   EXPECT_TRUE(Wrong.TwinUs.empty());
 }
 
+TEST_F(ReplayOnGpu, TakesATwinsOutputAsTheStandard) {
+  Request.Standard = twin("thrice");
+  load("twice");
+  EXPECT_EQ(verdict("thrice"), Outputs::Identical);
+  EXPECT_EQ(verdict("twice"), Outputs::Different);
+}
+
+TEST_F(ReplayOnGpu, PassesATwinOtherArguments) {
+  load("twice");
+  TwinImage Shorter = twin("twice");
+  Shorter.Changed = {{.Offset = 16, .Bytes = 4, .Bits = Count - 1}};
+  EXPECT_EQ(trial(Shorter).Verdict, Outputs::Different);
+  Shorter.Changed.push_back({.Offset = 16, .Bytes = 4, .Bits = Count});
+  EXPECT_EQ(trial(Shorter).Verdict, Outputs::Identical);
+}
+
 TEST_F(ReplayOnGpu, FollowsTheTypeAndTheTolerances) {
   Request.Rtol = 1e-5;
   load("twice");

@@ -235,6 +235,12 @@ void slowingDown() {
   }
 }
 
+void converging() {
+  start();
+  for (unsigned Ordinal = 1; Ordinal <= 20; ++Ordinal)
+    launch(function(Scale), 0, Ordinal < 5 ? 90000 : 2000);
+}
+
 void forking() {
   auto InChild = [](void (*Body)()) {
     if (fork() == 0) {
@@ -348,6 +354,7 @@ int main(int, char **Words) {
                                                  {"extended", extended},
                                                  {"graph", graph},
                                                  {"slowing-down", slowingDown},
+                                                 {"converging", converging},
                                                  {"forking", forking},
                                                  {"killed", endAbruptly},
                                                  {"changed-graph", changedGraph},
