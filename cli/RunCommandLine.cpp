@@ -28,6 +28,12 @@ void addAnalysisOptions(CLI::App &Command, AnalysisOptions &Options) {
                   "Search block shapes and launch bounds for so many of the hottest kernels")
       ->capture_default_str();
   Command
+      .add_option("--min-share", Options.MinSharePercent,
+                  "Other kernels with less of the time get no counters or combined fixes")
+      ->check(notNegative())
+      ->type_name("PERCENT")
+      ->capture_default_str();
+  Command
       .add_option("--counters", Options.Counters,
                   "Read hardware counters and sample stalls: on or off [on]")
       ->envname("GPUOPT_COUNTERS")

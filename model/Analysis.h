@@ -183,8 +183,9 @@ struct KernelReport {
   std::optional<CombinedFix> Combined;
   /// The best other block shape or launch bound that no finding advises, if one pays.
   std::optional<Alternative> BestLaunch;
-  std::vector<Stall> Stalls;      ///< The lines with most samples.
-  std::vector<SourceCost> Source; ///< By file, then by line.
+  std::vector<Alternative> LaunchesTried; ///< By that search.
+  std::vector<Stall> Stalls;              ///< The lines with most samples.
+  std::vector<SourceCost> Source;         ///< By file, then by line.
   std::vector<Note> Notes;
 
   void fields(auto &F) {
@@ -195,6 +196,7 @@ struct KernelReport {
     F("replay", Replay)("counts", Operations)("roofline", Roof)("findings", Findings);
     F("combined", Combined)("best_launch", BestLaunch)("stalls", Stalls);
     F("fixed_roofline", FixedRoof)("source", Source)("notes", Notes);
+    F("launches_tried", LaunchesTried);
   }
 };
 

@@ -4,6 +4,7 @@
 #include "model/Basics.h"
 #include "model/Unit.h"
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -135,15 +136,23 @@ struct LoopSite : Site {
   }
 };
 
+/// The first and last instruction of each of some blocks.
+using SiteRanges = std::vector<std::array<SiteId, 2>>;
+
+inline bool holds(const SiteRanges &Blocks, SiteId Id) {
+  return std::ranges::any_of(Blocks, [&](auto &Range) { return Range[0] <= Id && Id <= Range[1]; });
+}
+
 /// An `if` or `switch`, not a loop's own test.
 struct Branch : Site {
   ExprId Condition = 0;
-  /// The first and last instruction of each block up to where its sides meet again.
-  std::vector<std::array<SiteId, 2>> Controlled;
+  SiteRanges Controlled; ///< Up to where its sides meet again.
+  /// If it ends its loop's work for good, without ending the loop: what each later turn still runs.
+  SiteRanges Idling;
 
   void fields(auto &F) {
     Site::fields(F);
-    F("condition", Condition)("controlled", Controlled);
+    F("condition", Condition)("controlled", Controlled)("idling", Idling);
   }
 };
 

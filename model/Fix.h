@@ -216,11 +216,19 @@ struct SpecialiseDivisors {
   void fields(auto &F) { F("divisions", Divisions)("masks", Masks); }
 };
 
+/// Ends a loop where Branch would first skip its work.
+struct LeaveIdleLoop {
+  static constexpr const char *Kind = "leave-idle-loop";
+  SiteId Branch = 0;
+
+  void fields(auto &F) { F("branch", Branch); }
+};
+
 using Rewrite =
     std::variant<SwapAxes, SwapQuotient, DealChunks, WidenAccesses, WarpPerThread, StageTile,
                  Relayout, ComputeInFloat, AssumeDisjoint, Relaunch, BoundLaunch, ShrinkShared,
                  ReduceAtomics, PrivatiseAtomics, RegroupThreads, CompactLanes, RehomeArrays,
-                 UseFastMath, CoarsenThreads, SpecialiseDivisors>;
+                 UseFastMath, CoarsenThreads, SpecialiseDivisors, LeaveIdleLoop>;
 
 /// The latitude of a fix that restructures the kernel, and so can be written in many ways.
 constexpr double WideLatitude = 0.10;

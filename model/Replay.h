@@ -68,6 +68,14 @@ struct TwinImage {
   }
 };
 
+/// Starts the GPU's context ahead of a load, and keeps the addresses of that capsule free for it.
+struct OpenRequest {
+  static constexpr const char *Kind = "open";
+  std::string Folder;
+
+  void fields(auto &F) { F("folder", Folder); }
+};
+
 /// Maps a capsule at its recorded addresses in place of the last one, and runs the original.
 struct LoadRequest {
   static constexpr const char *Kind = "load";
@@ -199,7 +207,7 @@ struct StallSamples {
 };
 
 using ReplayRequest = std::variant<LoadRequest, TrialRequest, ProbeRequest, CeilingsRequest,
-                                   CountersRequest, StallsRequest>;
+                                   CountersRequest, StallsRequest, OpenRequest>;
 
 struct ReplayAnswer {
   std::optional<Note> Failure;

@@ -14,16 +14,11 @@ constexpr unsigned ShortSide = 24;
 /// Of the kernel's instructions.
 constexpr double NoticeableWaste = 0.15;
 
-bool controls(const Branch &Fork, SiteId Id) {
-  return std::ranges::any_of(Fork.Controlled,
-                             [&](auto &Range) { return Range[0] <= Id && Id <= Range[1]; });
-}
-
 bool isCostly(const KernelView &Kernel, const Branch &Fork) {
   unsigned Size = 0;
   for (const auto &[First, Last] : Fork.Controlled)
     Size += Last - First + 1;
-  const auto Inside = [&](const Site &At) { return controls(Fork, At.Id); };
+  const auto Inside = [&](const Site &At) { return holds(Fork.Controlled, At.Id); };
   return Size >= ShortSide || std::ranges::any_of(Kernel.facts().Loops, Inside) ||
          std::ranges::any_of(Kernel.facts().Maths, Inside);
 }
@@ -55,7 +50,7 @@ std::optional<unsigned> changesIn(const KernelView &Kernel, const Branch &Fork) 
 double wasteOf(const Census &Counted, const Branch &Fork) {
   double Waste = 0;
   for (const SiteCounts &Each : Counted.Sites)
-    if (controls(Fork, Each.Id))
+    if (holds(Fork.Controlled, Each.Id))
       Waste += Each.Instructions - Each.LaneInstructions / WarpSize;
   return Waste;
 }
@@ -64,7 +59,8 @@ double wasteOf(const Census &Counted, const Branch &Fork) {
 RegroupThreads sortedThreads(const KernelView &Kernel, const Branch &Fork) {
   std::vector<std::vector<int64_t>> Sides(volume(Kernel.launch().Block));
   for (const Branch &Each : Kernel.facts().Branches) {
-    if ((&Each != &Fork && !controls(Fork, Each.Id)) || changesIn(Kernel, Each).value_or(0) <= 2)
+    if ((&Each != &Fork && !holds(Fork.Controlled, Each.Id)) ||
+        changesIn(Kernel, Each).value_or(0) <= 2)
       continue;
     for (size_t First = 0; First < Sides.size(); First += WarpSize) {
       const LaneValues Values =
@@ -112,7 +108,8 @@ std::vector<Diagnosis> findBranchDivergence(const KernelView &Kernel) {
   std::vector<Diagnosis> Diagnoses;
   std::vector<const Branch *> Reported;
   for (const Branch &Fork : Kernel.facts().Branches) {
-    if (std::ranges::any_of(Reported, [&](auto *Outer) { return controls(*Outer, Fork.Id); }))
+    if (std::ranges::any_of(Reported,
+                            [&](auto *Outer) { return holds(Outer->Controlled, Fork.Id); }))
       continue;
     const Census *Counted = Kernel.census();
     const std::optional<unsigned> Changes = changesIn(Kernel, Fork);

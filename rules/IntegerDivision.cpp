@@ -49,13 +49,16 @@ std::vector<Diagnosis> findIntegerDivisions(const KernelView &Kernel) {
   bool PowersOfTwo = Kernel.evidence() != nullptr;
   for (const IntegerDivision *Division : Group) {
     const int64_t Value = Kernel.evaluator().uniformValueOf(Division->Divisor).value_or(0);
-    Names.push_back(Kernel.nameOf(Division->Divisor).value_or("the divisor"));
+    Names.push_back(Kernel.nameOf(Division->Divisor)
+                        .value_or(fmt::format("the divisor on line {}", Division->Where.Line)));
     Values.push_back(fmt::format("{} is {}", Names.back(), Value));
     PowersOfTwo &= std::has_single_bit(static_cast<uint64_t>(Value));
   }
   Diagnosis Result{findingAt(Group)};
-  Result.Found.Message = fmt::format(
-      "dividing by {}, which is not a constant, takes about 20 instructions", listed(Names));
+  Result.Found.Message =
+      fmt::format("dividing by {}, which {}, takes about 20 instructions", listed(Names),
+                  std::ranges::count(Names, Names[0]) == std::ssize(Names) ? "is not a constant"
+                                                                           : "are not constants");
   if (Kernel.census())
     Result.Found.Message +=
         fmt::format(": {:.0f}% of the kernel's", 100 * Total / Kernel.census()->Instructions);

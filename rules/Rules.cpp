@@ -23,6 +23,7 @@ std::span<const Rule> allRules() {
       Rule{"narrow-access", "Accesses are too narrow to fill the memory system.",
            findNarrowAccesses},
       Rule{"integer-division", "Hot code divides by a run-time value.", findIntegerDivisions},
+      Rule{"idle-turns", "A loop goes on counting after its work has ended.", findIdleTurns},
   };
   return Table;
 }

@@ -43,5 +43,6 @@ std::vector<Diagnosis> findLowOccupancy(const KernelView &Kernel);
 std::vector<Diagnosis> findSlowMath(const KernelView &Kernel);
 std::vector<Diagnosis> findNarrowAccesses(const KernelView &Kernel);
 std::vector<Diagnosis> findIntegerDivisions(const KernelView &Kernel);
+std::vector<Diagnosis> findIdleTurns(const KernelView &Kernel);
 
 } // namespace gpuopt

@@ -66,7 +66,8 @@ std::vector<Diagnosis> findSmallGrids(const KernelView &Kernel) {
   for (unsigned Smaller = std::min<uint64_t>(Threads / 2, 256);
        Smaller >= WarpSize && Blocks < 2 * Multiprocessors; Smaller /= 2)
     if (const std::optional<Fix> Split = withThreads(Kernel, Smaller);
-        Split && (Blocks * Threads / Smaller >= Multiprocessors || Smaller < 2 * WarpSize) &&
+        Split &&
+        (10 * Blocks * Threads / Smaller >= 9 * Multiprocessors || Smaller < 2 * WarpSize) &&
         Result.Fixes.size() < 2)
       Result.Fixes.push_back(*Split);
   if (Result.Fixes.empty())

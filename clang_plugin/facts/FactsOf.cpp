@@ -1,5 +1,6 @@
 #include "clang_plugin/facts/FactsOf.h"
 
+#include "clang_plugin/facts/IdleSide.h"
 #include "clang_plugin/facts/Instructions.h"
 #include "model/Symbols.h"
 
@@ -55,8 +56,21 @@ void addLimits(const FlatKernel &Kernel, CallBase &Call, Facts &Into) {
     Into.Notes.push_back(Limit);
 }
 
-/// Adds nothing if LLVM or libdevice approximates it already.
+/// As in `int side = sqrtf(points)`, where a result just short of a whole number loses one.
+bool isCutToWhole(const Instruction &Step) {
+  return any_of(Step.users(), [](const User *Use) {
+    const auto &Next = cast<Instruction>(*Use);
+    const StringRef Name = calleeName(Next);
+    return isa<FPToSIInst, FPToUIInst>(Next) || (isa<FPExtInst>(Next) && isCutToWhole(Next)) ||
+           Name.starts_with("__nv_floor") || Name.starts_with("__nv_ceil") ||
+           Name.starts_with("__nv_trunc");
+  });
+}
+
+/// Adds nothing if LLVM or libdevice approximates it already, or if no approximation is safe.
 void addExactMath(const FlatKernel &Kernel, Instruction &Step, Describer &Describe, Facts &Into) {
+  if (isCutToWhole(Step))
+    return;
   const bool ExactRoots = Kernel.tools().header().PreciseSqrt == true;
   StringRef Name = calleeName(Step);
   if (Step.getOpcode() == Instruction::FDiv && Step.getType()->isFloatTy()) {
@@ -91,6 +105,10 @@ void addBranch(const FlatKernel &Kernel, Instruction &Test, Describer &Describe,
       for (const DomTreeNode *Below : depth_first(Side))
         Found.Controlled.push_back(
             {Kernel.idOf(Below->getBlock()->front()), Kernel.idOf(Below->getBlock()->back())});
+  if (auto *Guard = dyn_cast<BranchInst>(&Test); Guard && idleSideOf(Kernel, *Guard))
+    for (const BasicBlock *Block : Home->blocks())
+      if (!holds(Found.Controlled, Kernel.idOf(Block->front())))
+        Found.Idling.push_back({Kernel.idOf(Block->front()), Kernel.idOf(Block->back())});
   Into.Branches.push_back(std::move(Found));
 }
 

@@ -81,7 +81,11 @@ FlatKernel::FlatKernel(Toolchain &Tools, const KernelSource &Source)
 
 void FlatKernel::flatten() {
   Tools.run(Function, Tidy);
-  inlineCalls();
+  // Inlining turns a function pointer that was passed down, as to a reduction, into a known callee.
+  if (const bool MetIndirectCall = inlineCalls(); MetIndirectCall) {
+    Tools.run(Function, Tidy);
+    inlineCalls();
+  }
   Tools.run(Function, Tidy);
   Tools.run(Function, Tidy);
   for (Instruction &Step : make_early_inc_range(instructions(Function))) {
@@ -95,7 +99,8 @@ void FlatKernel::flatten() {
   number();
 }
 
-void FlatKernel::inlineCalls() {
+bool FlatKernel::inlineCalls() {
+  bool MetIndirectCall = false;
   // Each call, with the functions that it was inlined through.
   std::vector<std::pair<CallBase *, std::vector<llvm::Function *>>> Open;
   for (Instruction &Step : instructions(Function))
@@ -105,6 +110,7 @@ void FlatKernel::inlineCalls() {
   while (!Open.empty()) {
     auto [Call, Through] = std::move(Open.back());
     Open.pop_back();
+    MetIndirectCall |= Call->isIndirectCall();
     llvm::Function *Callee = Call->getCalledFunction();
     if (!Callee || Callee->isDeclaration() || isMathCall(*Call) || is_contained(Through, Callee))
       continue;
@@ -125,6 +131,7 @@ void FlatKernel::inlineCalls() {
     for (CallBase *Inner : Inlined.InlinedCallSites)
       Open.emplace_back(Inner, Through);
   }
+  return MetIndirectCall;
 }
 
 /// Puts local variables first, and then one load for each member of a struct parameter, so that a

@@ -44,7 +44,8 @@ public:
   std::optional<ArgumentSlot> slotOf(const llvm::Value &Input) const;
 
 private:
-  void inlineCalls();
+  /// Returns whether it met a call through a pointer.
+  bool inlineCalls();
   void hoistPrologue();
   void number();
 

@@ -27,11 +27,19 @@ void addMembers(std::vector<Parameter> &Into, const Parameter &Whole, QualType T
     Into.push_back(Whole);
     return;
   }
+  // A lambda's fields have no names. Its user knows them as the variables that it captures.
+  llvm::DenseMap<const ValueDecl *, FieldDecl *> Captures;
+  FieldDecl *This = nullptr;
+  if (const auto *Closure = dyn_cast<CXXRecordDecl>(Record); Closure && Closure->isLambda())
+    Closure->getCaptureFields(Captures, This);
   for (const FieldDecl *Field : Record->fields()) {
     const auto Offset = static_cast<unsigned>(Context.getFieldOffset(Field) / 8);
-    const std::string Name = Field->getName().empty() ? "" : "." + Field->getNameAsString();
-    addMembers(Into, {Whole.Name + Name, Whole.Index, Whole.Offset + Offset}, Field->getType(),
-               Context);
+    std::string Name =
+        Whole.Name + (Field->getName().empty() ? "" : "." + Field->getNameAsString());
+    for (const auto &[Variable, Holder] : Captures)
+      if (Holder == Field)
+        Name = Variable->getNameAsString();
+    addMembers(Into, {Name, Whole.Index, Whole.Offset + Offset}, Field->getType(), Context);
   }
 }
 

@@ -27,6 +27,7 @@ void rewrite(Workbench &Bench, const RehomeArrays &Rehome);
 void rewrite(Workbench &Bench, const UseFastMath &Fast);
 void rewrite(Workbench &Bench, const CoarsenThreads &Coarsen);
 void rewrite(Workbench &Bench, const SpecialiseDivisors &Specialise);
+void rewrite(Workbench &Bench, const LeaveIdleLoop &Leave);
 
 /// Tells the optimiser that each of Roots overlaps no other buffer.
 void separate(Workbench &Bench, llvm::ArrayRef<llvm::Value *> Roots);

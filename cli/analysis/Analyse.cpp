@@ -13,6 +13,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 namespace gpuopt {
 namespace {
@@ -139,6 +140,20 @@ Analysis overviewOf(const std::vector<ProcessRecord> &Processes,
   return Results;
 }
 
+/// Spare cores work for the next kernels, so that the GPU seldom waits for a compiler.
+void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
+                 std::deque<KernelStudy> &Studies, UnitFinder &Units, const Progress &Status) {
+  const auto UpTo = [&](size_t More) { return std::min(Index + 1 + More, Kernels.size()); };
+  for (size_t Next = Index; Next < UpTo(Compiler::cores() / 2); ++Next)
+    Units.scanAhead(Kernels[Next]);
+  if (Index == 0)
+    Studies[0].openCard();
+  Status.step("reading its source");
+  for (size_t Next = Index; Next < UpTo(std::min(Compiler::cores() / 4, 2)); ++Next)
+    if (Next == Index || Units.scanAhead(Kernels[Next]))
+      Studies[Next].prepare(Units);
+}
+
 } // namespace
 
 Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptions &Options,
@@ -162,16 +177,33 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
     std::ranges::copy(Process.Units, std::back_inserter(Embedded));
   UnitFinder Units(Embedded, Options.Build, Tools);
 
+  std::deque<KernelStudy> Studies;
+  double SelectedUs = 0;
+  for (const KernelRecord &Kernel : Kernels) {
+    Studies.emplace_back(Kernel, Kit, Run, labelFor(Studies.size(), Kernel));
+    SelectedUs += totalUs(Kernel);
+  }
   double Saved = 0;
   for (size_t Index = 0; Index < Kernels.size(); ++Index) {
-    KernelStudy Study(Kernels[Index], Kit, Run, labelFor(Index, Kernels[Index]));
+    KernelStudy &Study = Studies[Index];
     Status.begin(fmt::format("[{}/{}] {}", Index + 1, Kernels.size(), Study.Report.Name));
-    if (std::chrono::steady_clock::now() - Started > Seconds(Options.BudgetSeconds) && Index > 0)
+    const bool Searched = Index < Options.SearchedKernels;
+    const Effort Wanted{Searched, Searched || 100 * totalUs(Kernels[Index]) >=
+                                                  Options.MinSharePercent * SelectedUs};
+    if (std::chrono::steady_clock::now() - Started > Seconds(Options.BudgetSeconds) && Index > 0) {
       Study.Report.Notes.push_back({"out-of-time",
                                     "hotter kernels used up the analysis's time. Raise "
                                     "--budget, or choose this kernel with -k."});
-    else
-      Study.study(Units, !Done.Unfinished, Index < Options.SearchedKernels);
+    } else {
+      prepareFrom(Index, Kernels, Studies, Units, Status);
+      Study.study(!Done.Unfinished, Wanted);
+      if (!Wanted.Thorough && Study.Report.Replay)
+        addNotes(Results.Notes,
+                 {{"minor-kernels",
+                   fmt::format("kernels with under {}% of the time have their fixes timed one by "
+                               "one, and no hardware counters. To have all, give --min-share 0.",
+                               Options.MinSharePercent)}});
+    }
     addNotes(Study.Report.Notes, Worker.takeDisturbances());
     if (Study.Obstacle)
       Results.Notes.push_back(Done.Unfinished.emplace(*Study.Obstacle));

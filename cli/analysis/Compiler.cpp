@@ -14,13 +14,13 @@ namespace gpuopt {
 constexpr Seconds JobLimit{300};
 
 /// A cluster job may use fewer cores than the node has.
-static int usableCores() {
+int Compiler::cores() {
   cpu_set_t Allowed;
   return sched_getaffinity(0, sizeof Allowed, &Allowed) == 0 ? std::min(CPU_COUNT(&Allowed), 16)
                                                              : 2;
 }
 
-Compiler::Compiler() : Cores(usableCores()) {}
+Compiler::Compiler() : Cores(cores()) {}
 
 std::string Compiler::run(const char *Verb, const std::string &Request,
                           const std::optional<Path> &Output) {

@@ -16,6 +16,9 @@ class Compiler {
 public:
   Compiler();
 
+  /// How many jobs run at once.
+  static int cores();
+
   std::future<Facts> facts(const TwinRecipe &Recipe);
   std::future<BuiltTwin> twin(const TwinRecipe &Recipe) { return build("twin", Recipe); }
   std::future<BuiltTwin> countedTwin(const TwinRecipe &Recipe) { return build("counted", Recipe); }

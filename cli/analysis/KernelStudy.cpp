@@ -73,6 +73,11 @@ bool KernelStudy::attempt(const char *Code, const std::function<void()> &Step) {
   } catch (const ReplayFailure &Failure) {
     if (Failure.isAboutTheMachine())
       Obstacle = {Failure.Code, Failure.what()};
+    else if (Failure.Code == "original-faulted" && Record.Shapes.empty())
+      Report.Notes.push_back(
+          {Code, std::string(Failure.what()) +
+                     ". None of its launches ended in the program either, so it "
+                     "probably faults there too: run the program under compute-sanitizer."});
     else
       Report.Notes.push_back({Code, Failure.what()});
   } catch (const std::exception &Cause) {
@@ -99,14 +104,12 @@ void KernelStudy::adopt(const KernelOrigin &Origin) {
   attempt("not-analysed", [&] { Known = Kit.Tools.facts(recipeFor(Origin)).get(); });
 }
 
-std::optional<Control> KernelStudy::findControl(const Laboratory &Lab,
-                                                const std::vector<KernelOrigin> &Origins,
-                                                std::future<BuiltTwin> First) {
+std::optional<Control> KernelStudy::findControl(const Laboratory &Lab) {
   for (const KernelOrigin &Origin : Origins) {
     const bool IsFirst = &Origin == Origins.data();
     Control Candidate{
         recipeFor(Origin),
-        (IsFirst ? std::exchange(First, {}) : Kit.Tools.twin(recipeFor(Origin))).get()};
+        (IsFirst ? std::exchange(ControlTwin, {}) : Kit.Tools.twin(recipeFor(Origin))).get()};
     Trial Result = Lab.race(Candidate.Twin, nullptr);
     Report.Replay->ControlOutputs = Result.Verdict;
     if (Result.Verdict == Outputs::Different && Origins.size() == 1 &&
@@ -165,16 +168,27 @@ std::optional<ReplayAnswer> KernelStudy::askHardware(const ReplayRequest &Reques
   }
 }
 
-void KernelStudy::replay(const std::vector<KernelOrigin> &Origins, Evidence &Measured,
-                         bool SearchLaunches) {
-  std::future<BuiltTwin> ControlTwin;
-  std::future<BuiltTwin> CountedTwin;
-  LoadRequest Load{.Folder = Chosen->Folder, .Rtol = Kit.Options.Rtol, .Atol = Kit.Options.Atol};
-  if (Known) {
-    ControlTwin = Kit.Tools.twin(recipeFor(Origins[0]));
-    CountedTwin = Kit.Tools.countedTwin(recipeFor(Origins[0]));
-    describeOutputs(*Known, Measured, Load);
+void KernelStudy::measurePeaks() {
+  if (Kit.Peaks)
+    return;
+  Kit.Status.step("measuring the card's ceilings");
+  Kit.Peaks = ceilingsOf(Record.Gpu, Kit.Worker);
+}
+
+void KernelStudy::openCard() {
+  try {
+    if (Chosen) {
+      Kit.Worker.ask(OpenRequest{Chosen->Folder});
+      measurePeaks();
+    }
+  } catch (const Error &) { // The replay will meet the same trouble, and name it.
   }
+}
+
+void KernelStudy::replay(Evidence &Measured, Effort Wanted) {
+  LoadRequest Load{.Folder = Chosen->Folder, .Rtol = Kit.Options.Rtol, .Atol = Kit.Options.Atol};
+  if (Known)
+    describeOutputs(*Known, Measured, Load);
   if (Typical && medianIsTypical(*Typical))
     Load.ProgramUs = Typical->MedianUs;
   Kit.Status.step("replaying");
@@ -190,34 +204,33 @@ void KernelStudy::replay(const std::vector<KernelOrigin> &Origins, Evidence &Mea
   }
   attempt("not-kept", [&] { keepForVerify(Load); });
   // After the capsule, whose addresses must be free when it is loaded.
-  if (!Kit.Peaks) {
-    Kit.Status.step("measuring the card's ceilings");
-    attempt("no-ceilings", [&] { Kit.Peaks = ceilingsOf(Record.Gpu, Kit.Worker); });
-  }
+  attempt("no-ceilings", [&] { measurePeaks(); });
   Measured.Peaks = Kit.Peaks.value_or(Ceilings{});
   if (!Known)
     return;
 
   const Laboratory Lab(Kit, Chosen->Contents);
   std::optional<Control> Rebuilt;
-  attempt("no-control-twin", [&] { Rebuilt = findControl(Lab, Origins, std::move(ControlTwin)); });
+  attempt("no-control-twin", [&] { Rebuilt = findControl(Lab); });
   if (!Rebuilt || !Known)
     return;
   if (Rebuilt->Recipe.UnitFile != Origins[0].UnitFile)
     CountedTwin = Kit.Tools.countedTwin(Rebuilt->Recipe);
+  // The hardware is read while the compilers work: first on the counted twin, then on the fixes.
+  if (const auto Answer = Wanted.Thorough ? askHardware(CountersRequest{}) : std::nullopt)
+    Measured.Hardware = Answer->Counters;
   Kit.Status.step("counting");
   if (attempt("no-counts", [&] { Measured.Counted = Lab.count(CountedTwin.get(), Report.Notes); }))
     Report.Operations = Measured.Counted->Operations;
-  if (const std::optional<ReplayAnswer> Answer = askHardware(CountersRequest{}))
-    Measured.Hardware = Answer->Counters;
-  const std::optional<ReplayAnswer> Sampled =
-      askHardware(StallsRequest{Lab.imageOf(Rebuilt->Twin)});
   Report.Roof = rooflineOf(Measured);
-  const std::optional<Path> TwinFolder =
-      Kit.Options.EmitTwins ? std::optional(Run / "twins" / Label) : std::nullopt;
   const std::vector<Diagnosis> Diagnoses = judge(*Known, Measured);
-  Predictor(Lab, std::move(*Rebuilt), TwinFolder)
-      .predict(*Known, Measured, Diagnoses, SearchLaunches, Report);
+  const KernelView Kernel(*Known, Measured);
+  Predictor Twins(Lab, *Rebuilt,
+                  Kit.Options.EmitTwins ? std::optional(Run / "twins" / Label) : std::nullopt);
+  Twins.begin(Kernel, Diagnoses, Wanted);
+  const std::optional<ReplayAnswer> Sampled =
+      Wanted.Thorough ? askHardware(StallsRequest{Lab.imageOf(Rebuilt->Twin)}) : std::nullopt;
+  Twins.finish(Kernel, Diagnoses, Wanted, Report);
   attempt(NoEditCode, [&] { addSourceEdits(Measured, Diagnoses); });
   if (Sampled)
     addStalls(Sampled->Stalls.value(), Report);
@@ -258,15 +271,24 @@ void KernelStudy::countInHardware(Evidence &Measured) {
   Report.Roof = rooflineOf(Measured);
 }
 
-void KernelStudy::study(UnitFinder &Units, bool MayReplay, bool SearchLaunches) {
-  Kit.Status.step("reading its source");
-  const std::vector<KernelOrigin> Origins = Units.find(Record, Report.Notes);
-  if (!Origins.empty())
-    adopt(Origins[0]);
+void KernelStudy::prepare(UnitFinder &Units) {
+  if (std::exchange(Prepared, true))
+    return;
+  Origins = Units.find(Record, Report.Notes);
+  if (Origins.empty())
+    return;
+  if (Chosen) {
+    ControlTwin = Kit.Tools.twin(recipeFor(Origins[0]));
+    CountedTwin = Kit.Tools.countedTwin(recipeFor(Origins[0]));
+  }
+  adopt(Origins[0]);
+}
+
+void KernelStudy::study(bool MayReplay, Effort Wanted) {
   if (MayReplay && Chosen) {
     Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
-    attempt("not-replayed", [&] { replay(Origins, Measured, SearchLaunches); });
-    if (Report.Replay && !Report.Operations)
+    attempt("not-replayed", [&] { replay(Measured, Wanted); });
+    if (Report.Replay && !Report.Operations && Wanted.Thorough)
       attempt("counters-failed", [&] { countInHardware(Measured); });
   }
   if (!Known)

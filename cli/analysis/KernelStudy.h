@@ -13,8 +13,13 @@ public:
   /// Fills in what the timeline knows. Files about the kernel go under Run, named Label.
   KernelStudy(const KernelRecord &Record, const Equipment &Kit, Path Run, std::string Label);
 
-  /// Replays the kernel if MayReplay and it has a capsule. Otherwise its findings are static.
-  void study(UnitFinder &Units, bool MayReplay, bool SearchLaunches);
+  /// Readies the GPU for this kernel, if it is the first to be replayed.
+  void openCard();
+  /// Finds the source and starts the first twins, unless that has been done. It needs no GPU.
+  void prepare(UnitFinder &Units);
+  /// Replays the prepared kernel if MayReplay and it has a capsule. Otherwise its findings are
+  /// static.
+  void study(bool MayReplay, Effort Wanted);
 
   KernelReport Report;
   /// The launch that is typical of where the kernel's time goes. Null if none was captured.
@@ -26,16 +31,15 @@ private:
   bool attempt(const char *Code, const std::function<void()> &Step);
   TwinRecipe recipeFor(const KernelOrigin &Origin) const;
   void adopt(const KernelOrigin &Origin);
-  void replay(const std::vector<KernelOrigin> &Origins, Evidence &Measured, bool SearchLaunches);
+  void measurePeaks();
+  void replay(Evidence &Measured, Effort Wanted);
   /// Gives a roofline to a kernel that could be replayed but has no counted twin.
   void countInHardware(Evidence &Measured);
   void keepForVerify(LoadRequest Load) const;
   void addSourceEdits(const Evidence &Measured, std::vector<Diagnosis> Diagnoses);
   /// Absent if counters are switched off, or cannot be had.
   std::optional<ReplayAnswer> askHardware(const ReplayRequest &Request);
-  std::optional<Control> findControl(const Laboratory &Lab,
-                                     const std::vector<KernelOrigin> &Origins,
-                                     std::future<BuiltTwin> First);
+  std::optional<Control> findControl(const Laboratory &Lab);
 
   const KernelRecord &Record;
   const Equipment &Kit;
@@ -44,6 +48,9 @@ private:
   const ShapeTimes *Typical = nullptr;
   std::shared_ptr<const UnitHeader> Unit; ///< That Known comes from.
   std::optional<Facts> Known;
+  bool Prepared = false;
+  std::vector<KernelOrigin> Origins;
+  std::future<BuiltTwin> ControlTwin, CountedTwin; ///< From the first origin.
 };
 
 } // namespace gpuopt

@@ -14,6 +14,8 @@ struct AnalysisOptions {
   double BudgetSeconds = 120; ///< No kernel's analysis starts after this.
   unsigned KeepMegabytes = 1024;
   unsigned SearchedKernels = 3; ///< So many of the hottest get a search over launch shapes.
+  /// The other kernels get counters, stalls and combined fixes only with this much of the time.
+  double MinSharePercent = 1;
   bool Counters = true;
   bool Keep = false;
   bool EmitTwins = false;

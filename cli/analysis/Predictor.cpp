@@ -26,6 +26,11 @@ template <class Attempt> Attempt *bestOf(std::vector<std::vector<Attempt>> &All,
   return Best;
 }
 
+/// Set if the fix changes the launch and not the code.
+const Relaunch *onlyRelaunch(const Fix &Change) {
+  return Change.Rewrites.size() == 1 ? std::get_if<Relaunch>(Change.Rewrites.data()) : nullptr;
+}
+
 /// For what only illustrates a prediction, and must never cost it.
 void illustrate(const std::function<void()> &Step) {
   try {
@@ -36,18 +41,40 @@ void illustrate(const std::function<void()> &Step) {
 
 } // namespace
 
-Predictor::Attempt Predictor::start(const TwinRecipe &Base, const Fix &Change) const {
+Predictor::Attempt Predictor::start(const TwinRecipe &Base, const BuiltTwin &Built,
+                                    const Fix &Change) const {
   Attempt Try{.Tried = &Change, .Recipe = Base};
   Try.Recipe.Rounds.push_back(Change.Rewrites);
-  Try.Building = Lab.kit().Tools.twin(Try.Recipe);
+  if (const Relaunch *Anew = onlyRelaunch(Change)) {
+    Try.Twin = Built;
+    Try.Twin.Image.Launch = Anew->Launch;
+    std::ranges::copy(Anew->Arguments, std::back_inserter(Try.Twin.Image.Changed));
+  } else {
+    Try.Building = Lab.kit().Tools.twin(Try.Recipe);
+  }
   return Try;
 }
 
-void Predictor::finish(Attempt &Try, const Diagnosis &For) {
+/// All the twins are built side by side, while the GPU times them one by one.
+Predictor::Attempts Predictor::startAll(const TwinRecipe &Base, const BuiltTwin &Built,
+                                        const std::vector<Diagnosis> &Diagnoses) const {
+  Attempts All;
+  for (const Diagnosis &Each : Diagnoses) {
+    std::vector<Attempt> &Own = All.emplace_back();
+    for (const Fix &Change : Each.Fixes)
+      if (!Change.Rewrites.empty())
+        Own.push_back(start(Base, Built, Change));
+  }
+  return All;
+}
+
+void Predictor::time(Attempt &Try, const Diagnosis &For) {
   Lab.kit().Status.step(
       fmt::format("timing a fix for {} on line {}", For.Found.Rule, For.Found.Where.Line));
   try {
-    const BuiltTwin Twin = Try.Building.get();
+    if (Try.Building.valid())
+      Try.Twin = Try.Building.get();
+    const BuiltTwin &Twin = Try.Twin;
     if (Twin.CodeHash == Baseline.Twin.CodeHash && Twin.Image.Launch == Baseline.Twin.Image.Launch)
       throw Error(SameCode);
     const Trial Result = Lab.race(Twin, &Baseline.Twin);
@@ -66,10 +93,12 @@ void Predictor::finish(Attempt &Try, const Diagnosis &For) {
       Gain.Assumes += (Gain.Assumes.empty() ? "" : "; ") +
                       std::string("it keeps the results, which could not be checked");
     Try.Gain = Gain;
-    Try.Launch = Twin.Image.Launch;
-    Try.Changed = Twin.Image.Changed;
+
     Try.Uses = Result.Uses;
     save(Twin, For.Found.Rule);
+  } catch (const ReplayFailure &Cause) {
+    Try.Failure = Cause.what();
+    Try.Crashed = Cause.isTheTwinsFault();
   } catch (const std::exception &Cause) {
     Try.Failure = Cause.what();
   }
@@ -85,32 +114,32 @@ void Predictor::save(const BuiltTwin &Twin, const std::string &Rule) {
   ++Saved;
 }
 
-std::vector<std::vector<Predictor::Attempt>>
-Predictor::tryAll(const TwinRecipe &Base, const std::vector<Diagnosis> &Diagnoses) {
-  // All the twins are built side by side, while the GPU times them one by one.
-  std::vector<std::vector<Attempt>> All;
-  for (const Diagnosis &Each : Diagnoses) {
-    std::vector<Attempt> &Attempts = All.emplace_back();
-    for (const Fix &Change : Each.Fixes)
-      if (!Change.Rewrites.empty())
-        Attempts.push_back(start(Base, Change));
-  }
+/// A kernel that larger blocks have brought down would cost another worker with larger ones still.
+bool Predictor::outgrowsACrash(const Attempt &Try, const std::vector<Attempt> &Others) const {
+  const auto Threads = [](const BuiltTwin &Twin) { return volume(Twin.Image.Launch.Block); };
+  return onlyRelaunch(*Try.Tried) && std::ranges::any_of(Others, [&](const Attempt &Other) {
+           return Other.Crashed && onlyRelaunch(*Other.Tried) &&
+                  Threads(Baseline.Twin) < Threads(Other.Twin) &&
+                  Threads(Other.Twin) < Threads(Try.Twin);
+         });
+}
+
+void Predictor::timeAll(Attempts &All, const std::vector<Diagnosis> &Diagnoses) {
   for (size_t Index = 0; Index < All.size(); ++Index) {
     bool Timed = false;
     for (Attempt &Try : All[Index]) {
-      if (!Timed || !Try.Tried->Fallback)
-        finish(Try, Diagnoses[Index]);
+      if ((!Timed || !Try.Tried->Fallback) && !outgrowsACrash(Try, All[Index]))
+        time(Try, Diagnoses[Index]);
       Timed |= Try.Gain.has_value();
     }
     std::erase_if(All[Index], [](const Attempt &Try) { return !Try.Gain && Try.Failure.empty(); });
     putAdvisedFirst(All[Index]);
   }
-  return All;
 }
 
 std::vector<Predictor::Sitting> Predictor::startPictures(const KernelView &Kernel,
                                                          const std::vector<Diagnosis> &Diagnoses,
-                                                         std::vector<std::vector<Attempt>> &All,
+                                                         Attempts &All,
                                                          std::vector<Finding> &Findings) const {
   std::vector<Sitting> Sittings;
   for (Finding &Found : Findings)
@@ -120,7 +149,7 @@ std::vector<Predictor::Sitting> Predictor::startPictures(const KernelView &Kerne
       if (!Found.Warp || !Advised)
         return;
       Advised->Known = Lab.kit().Tools.facts(Advised->Recipe);
-      Sittings.push_back({&Found, Advised->Tried, Advised->Known, Advised->Launch});
+      Sittings.push_back({&Found, Advised->Tried, Advised->Known, Advised->Twin.Image.Launch});
     });
   return Sittings;
 }
@@ -135,20 +164,23 @@ void Predictor::combine(Attempt Best, const Evidence &Measured, KernelReport &Re
       Lab.kit().Status.step("looking for what the fix uncovers");
       if (!Best.Known.valid())
         Best.Known = Tools.facts(Best.Recipe);
+      if (!Best.Counting.valid())
+        Best.Counting = Tools.countedTwin(Best.Recipe);
       Evidence Now{.Gpu = Measured.Gpu,
                    .Peaks = Measured.Peaks,
                    .Input = Measured.Input,
                    .Uses = Best.Uses,
                    .TimeUs = Measured.TimeUs / Best.Gain->Value};
-      Now.Input.Launch = Best.Launch;
-      changeArguments(Now.Input.Arguments, Best.Changed);
+      Now.Input.Launch = Best.Twin.Image.Launch;
+      changeArguments(Now.Input.Arguments, Best.Twin.Image.Changed);
       std::vector<Note> AlreadySaid;
-      Now.Counted = Lab.count(Tools.countedTwin(Best.Recipe).get(), AlreadySaid);
+      Now.Counted = Lab.count(Best.Counting.get(), AlreadySaid);
       Report.FixedRoof = rooflineOf(Now);
       if (Together.Advice.size() == MostRounds)
         break;
       const std::vector<Diagnosis> Diagnoses = judge(Best.Known.get(), Now);
-      std::vector<std::vector<Attempt>> All = tryAll(Best.Recipe, Diagnoses);
+      Attempts All = startAll(Best.Recipe, Best.Twin, Diagnoses);
+      timeAll(All, Diagnoses);
       Attempt *Next = bestOf(All, Best.Gain->Value);
       if (!Next)
         break;
@@ -167,38 +199,48 @@ void Predictor::combine(Attempt Best, const Evidence &Measured, KernelReport &Re
     Report.Combined = Together;
 }
 
-std::optional<Alternative> Predictor::searchLaunches(const Facts &Known, const Evidence &Measured,
-                                                     const std::vector<Diagnosis> &Diagnoses) {
-  std::vector<Diagnosis> Search{{{.Rule = "the launch", .Where = Known.Source.Where},
-                                 launchesToSearch(KernelView(Known, Measured))}};
+void Predictor::searchLaunches(KernelReport &Report) {
+  timeAll(OfSearch, Search);
+  for (const Attempt &Try : OfSearch.at(0))
+    Report.LaunchesTried.push_back({Try.Tried->Advice, Try.Gain, Try.Failure});
+  if (const Attempt *Best = bestOf(OfSearch, 0))
+    Report.BestLaunch = {Best->Tried->Advice, Best->Gain};
+}
+
+void Predictor::begin(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses,
+                      Effort Wanted) {
+  OfFindings = startAll(Baseline.Recipe, Baseline.Twin, Diagnoses);
+  if (!Wanted.SearchLaunches)
+    return;
+  Search = {
+      {{.Rule = "the launch", .Where = Kernel.facts().Source.Where}, launchesToSearch(Kernel)}};
   for (const Diagnosis &Each : Diagnoses)
     for (const Fix &Tried : Each.Fixes)
       std::erase_if(Search[0].Fixes,
                     [&](const Fix &Change) { return Change.Advice == Tried.Advice; });
-  std::vector<std::vector<Attempt>> All = tryAll(Baseline.Recipe, Search);
-  const Attempt *Best = bestOf(All, 0);
-  return Best ? std::optional(Alternative{Best->Tried->Advice, Best->Gain}) : std::nullopt;
+  OfSearch = startAll(Baseline.Recipe, Baseline.Twin, Search);
 }
 
-void Predictor::predict(const Facts &Known, const Evidence &Measured,
-                        const std::vector<Diagnosis> &Diagnoses, bool SearchLaunches,
-                        KernelReport &Report) {
+void Predictor::finish(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses,
+                       Effort Wanted, KernelReport &Report) {
+  const Evidence &Measured = *Kernel.evidence();
   save(Baseline.Twin, "control");
-  std::vector<std::vector<Attempt>> All = tryAll(Baseline.Recipe, Diagnoses);
-  Report.Findings = findingsOf(Diagnoses, All, Measured);
-  const KernelView Kernel(Known, Measured);
-  // Their facts are made while the GPU times the twins below.
-  const std::vector<Sitting> Sittings = startPictures(Kernel, Diagnoses, All, Report.Findings);
+  timeAll(OfFindings, Diagnoses);
+  Report.Findings = findingsOf(Diagnoses, OfFindings, Measured);
+  // These are compiled while the GPU times the twins below.
+  const std::vector<Sitting> Sittings =
+      startPictures(Kernel, Diagnoses, OfFindings, Report.Findings);
+  Attempt *Best = bestOf(OfFindings, 0);
+  const double CodeGain = Best ? Best->Gain->Value : 0;
+  if (Best && Wanted.Thorough)
+    Best->Counting = Lab.kit().Tools.countedTwin(Best->Recipe);
   const auto MendsLaunch = [](const Finding &Found) {
     return Found.Worthwhile == true && isAboutLaunch(Found);
   };
-  if (SearchLaunches && std::ranges::none_of(Report.Findings, MendsLaunch))
-    Report.BestLaunch = searchLaunches(Known, Measured, Diagnoses);
-  double CodeGain = 0;
-  if (Attempt *Best = bestOf(All, 0)) {
-    CodeGain = Best->Gain->Value;
+  if (Wanted.SearchLaunches && std::ranges::none_of(Report.Findings, MendsLaunch))
+    searchLaunches(Report);
+  if (Best && Wanted.Thorough)
     combine(std::move(*Best), Measured, Report);
-  }
   // Another launch does the same work in less time.
   if (Report.BestLaunch &&
       Report.BestLaunch->Gain->Value > (Report.Combined ? Report.Combined->Gain.Value : CodeGain)) {
@@ -211,7 +253,7 @@ void Predictor::predict(const Facts &Known, const Evidence &Measured,
       pictureFixedWarp(Kernel, *Each.Change, Each.Known.get(), Each.Launch, *Each.Found);
     });
   if (Measured.Counted)
-    Report.Source = costsByLine(Known, *Measured.Counted);
+    Report.Source = costsByLine(Kernel.facts(), *Measured.Counted);
 }
 
 } // namespace gpuopt

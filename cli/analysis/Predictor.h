@@ -16,15 +16,24 @@ struct Control {
 /// Beyond this, a gain over the control twin is only a model of the gain over the original.
 constexpr double MostMismatch = 0.10;
 
+/// What is done for a kernel besides timing each fix.
+struct Effort {
+  bool SearchLaunches = true;
+  bool Thorough = true; ///< Hardware counters, stalls, and fixes on top of the best one.
+};
+
 class Predictor {
 public:
   /// Twins that were timed are saved under TwinFolder, if it is given.
   Predictor(const Laboratory &Lab, Control Baseline, std::optional<Path> TwinFolder)
       : Lab(Lab), Baseline(std::move(Baseline)), TwinFolder(std::move(TwinFolder)) {}
 
-  /// Fills the report's Findings, Combined, BestLaunch, FixedRoof and the costs of its Source.
-  void predict(const Facts &Known, const Evidence &Measured,
-               const std::vector<Diagnosis> &Diagnoses, bool SearchLaunches, KernelReport &Report);
+  /// Starts to build the twins, which leaves the GPU free until `finish`. The arguments must last.
+  void begin(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses, Effort Wanted);
+  /// Fills the report's Findings, Combined, BestLaunch, LaunchesTried, FixedRoof and the costs of
+  /// its Source.
+  void finish(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses, Effort Wanted,
+              KernelReport &Report);
 
 private:
   /// One fix that was tried on top of the rounds before it.
@@ -34,10 +43,12 @@ private:
     std::future<BuiltTwin> Building;
     std::optional<Speedup> Gain; ///< Over the control twin.
     std::string Failure;
-    LaunchShape Launch;
-    std::vector<ArgumentValue> Changed;
+    bool Crashed = false; ///< It faulted or hung.
+    BuiltTwin Twin;
     Resources Uses;
-    std::shared_future<Facts> Known; ///< Of the twin. Made only when they are needed.
+    /// Of the twin. Made only when they are needed.
+    std::shared_future<Facts> Known;
+    std::future<BuiltTwin> Counting;
   };
 
   /// An advised fix whose facts are on their way, for the picture of a finding's warp.
@@ -48,24 +59,29 @@ private:
     LaunchShape Launch;
   };
 
-  Attempt start(const TwinRecipe &Base, const Fix &Change) const;
-  void finish(Attempt &Try, const Diagnosis &For);
-  /// One list of attempts for each diagnosis, with the one to advise first.
-  std::vector<std::vector<Attempt>> tryAll(const TwinRecipe &Base,
-                                           const std::vector<Diagnosis> &Diagnoses);
+  /// One list for each diagnosis.
+  using Attempts = std::vector<std::vector<Attempt>>;
+
+  Attempt start(const TwinRecipe &Base, const BuiltTwin &Built, const Fix &Change) const;
+  Attempts startAll(const TwinRecipe &Base, const BuiltTwin &Built,
+                    const std::vector<Diagnosis> &Diagnoses) const;
+  void time(Attempt &Try, const Diagnosis &For);
+  /// Leaves the one to advise first in each list.
+  void timeAll(Attempts &All, const std::vector<Diagnosis> &Diagnoses);
+  bool outgrowsACrash(const Attempt &Try, const std::vector<Attempt> &Others) const;
   std::vector<Sitting> startPictures(const KernelView &Kernel,
-                                     const std::vector<Diagnosis> &Diagnoses,
-                                     std::vector<std::vector<Attempt>> &All,
+                                     const std::vector<Diagnosis> &Diagnoses, Attempts &All,
                                      std::vector<Finding> &Findings) const;
   void combine(Attempt Best, const Evidence &Measured, KernelReport &Report);
-  std::optional<Alternative> searchLaunches(const Facts &Known, const Evidence &Measured,
-                                            const std::vector<Diagnosis> &Diagnoses);
+  void searchLaunches(KernelReport &Report);
   void save(const BuiltTwin &Twin, const std::string &Rule);
 
   const Laboratory &Lab;
   Control Baseline;
   std::optional<Path> TwinFolder;
   unsigned Saved = 0;
+  std::vector<Diagnosis> Search;
+  Attempts OfFindings, OfSearch;
 };
 
 } // namespace gpuopt

@@ -19,6 +19,8 @@ struct ReplayFailure : Error {
     return Code == "no-driver" || Code == "no-gpu" || Code == "gpu-busy";
   }
 
+  bool isTheTwinsFault() const { return Code == "twin-faulted" || Code == "twin-hung"; }
+
   std::string Code;
 };
 

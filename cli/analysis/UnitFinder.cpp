@@ -53,7 +53,8 @@ UnitFinder::UnitFinder(const std::vector<Path> &Embedded, const std::optional<Pa
     if (Seen.insert(File.filename()).second)
       add(File, true);
   if (Build)
-    Unscanned = cudaCommandsIn(*Build);
+    for (ScanCommand &Command : cudaCommandsIn(*Build))
+      Unscanned.push_back({std::move(Command)});
 }
 
 void UnitFinder::add(const Path &File, bool IsNamedByContent) {
@@ -70,23 +71,30 @@ void UnitFinder::add(const Path &File, bool IsNamedByContent) {
   }
 }
 
-void UnitFinder::scanSome(const std::string &Word, unsigned Capability) {
-  std::vector<std::pair<ScanCommand, std::future<Path>>> Jobs;
-  std::erase_if(Unscanned, [&](const ScanCommand &Command) {
+std::vector<std::list<UnitFinder::Unread>::iterator> UnitFinder::startScans(const std::string &Word,
+                                                                            unsigned Capability) {
+  std::vector<std::list<Unread>::iterator> Chosen;
+  for (auto Each = Unscanned.begin(); Each != Unscanned.end(); ++Each) {
+    const ScanCommand &Command = Each->Command;
     if (contentOrNothing(Command.File).find(Word) == std::string::npos)
-      return false;
-    const std::string Architecture = architectureFor(Command, Capability);
-    Jobs.emplace_back(Command, Tools.scan(requestFor(Command, Architecture)));
-    return true;
-  });
-  for (auto &[Command, Job] : Jobs) {
+      continue;
+    if (!Each->Scanning.valid())
+      Each->Scanning = Tools.scan(requestFor(Command, architectureFor(Command, Capability)));
+    Chosen.push_back(Each);
+  }
+  return Chosen;
+}
+
+void UnitFinder::scanSome(const std::string &Word, unsigned Capability) {
+  for (const auto &Each : startScans(Word, Capability)) {
     try {
-      add(Job.get(), false);
+      add(Each->Scanning.get(), false);
     } catch (const Error &Cause) {
-      Problems.push_back(
-          {"scan-failed", "Clang cannot read " + Command.File.string() + ": " + Cause.what()});
-      std::ranges::copy(Command.Notes, std::back_inserter(Problems));
+      Problems.push_back({"scan-failed", "Clang cannot read " + Each->Command.File.string() + ": " +
+                                             Cause.what()});
+      std::ranges::copy(Each->Command.Notes, std::back_inserter(Problems));
     }
+    Unscanned.erase(Each);
   }
 }
 
@@ -156,6 +164,13 @@ static std::vector<std::string> cluesTo(const std::string &Symbol) {
   }
   Words.emplace_back();
   return Words;
+}
+
+bool UnitFinder::scanAhead(const KernelRecord &Kernel) {
+  for (const std::string &Word : cluesTo(Kernel.Symbol))
+    if (!Word.empty() && !startScans(Word, Kernel.Gpu.Capability).empty())
+      return true;
+  return Unscanned.empty() || !matches(Kernel).empty();
 }
 
 std::vector<KernelOrigin> UnitFinder::find(const KernelRecord &Kernel, std::vector<Note> &Notes) {

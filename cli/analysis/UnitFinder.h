@@ -7,6 +7,8 @@
 #include "cli/database/Words.h"
 #include "model/Recording.h"
 
+#include <list>
+
 namespace gpuopt {
 
 struct KernelOrigin {
@@ -30,7 +32,16 @@ public:
   /// the reason.
   std::vector<KernelOrigin> find(const KernelRecord &Kernel, std::vector<Note> &Notes);
 
+  /// Starts to scan the files that are likely to hold a kernel which will be asked for soon.
+  /// False if `find` would have to search all files for it.
+  bool scanAhead(const KernelRecord &Kernel);
+
 private:
+  struct Unread {
+    ScanCommand Command;
+    std::future<Path> Scanning;
+  };
+
   struct KnownUnit {
     Path File;
     std::shared_ptr<const UnitHeader> Header;
@@ -38,7 +49,9 @@ private:
   };
 
   void add(const Path &File, bool IsNamedByContent);
-  /// Scans the files that have Word in them, and so all of them for an empty one.
+  /// Starts on the files that have Word in them, and so on all for an empty one. Returns them.
+  std::vector<std::list<Unread>::iterator> startScans(const std::string &Word, unsigned Capability);
+  /// The same, and waits for their units.
   void scanSome(const std::string &Word, unsigned Capability);
   /// The unit with what it needs from other files, if it is relocatable code.
   Path linked(const KernelOrigin &Origin, unsigned Capability);
@@ -47,7 +60,7 @@ private:
   Compiler &Tools;
   bool HasDatabase;
   std::vector<KnownUnit> Units;
-  std::vector<ScanCommand> Unscanned;
+  std::list<Unread> Unscanned;
   std::map<Path, Path> Linked;
   std::vector<Note> Problems;
 };

@@ -11,6 +11,8 @@ namespace {
 /// Less of the span than this is not the program's real cost, and nor is less time than this.
 constexpr double LeastShare = 0.2;
 constexpr double LeastUs = 1000;
+/// Any program spends some tenths of a second on loading modules and preparing its input.
+constexpr double LeastHostUs = 500'000;
 /// Fewer launches or copies than this are not worth restructuring a program for.
 constexpr uint64_t Many = 100;
 /// Below this a copy's fixed cost of some microseconds outweighs its bytes, on PCIe 4 or 5.
@@ -75,9 +77,10 @@ std::vector<ProgramAdvice> adviceFor(const Occupation &Parts,
                  "synchronise between them"});
   Consider(Parts.PageableCopyUs, adviseOnCopies(Copies, true));
   Consider(Parts.OtherCopyUs, adviseOnCopies(Copies, false));
-  Consider(Parts.LongGapUs,
-           ProgramAdvice{"host-bound", "the GPU is idle for long stretches while the host works",
-                         "profile the host's code: faster kernels cannot shorten this part"});
+  if (Parts.LongGapUs >= LeastHostUs)
+    Consider(Parts.LongGapUs,
+             ProgramAdvice{"host-bound", "the GPU is idle for long stretches while the host works",
+                           "profile the host's code: faster kernels cannot shorten this part"});
   std::ranges::stable_sort(All, std::greater{}, &ProgramAdvice::Share);
   return All;
 }

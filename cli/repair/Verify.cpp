@@ -301,7 +301,7 @@ private:
       if (Failure.isAboutTheMachine())
         throw;
       // An edit that makes the kernel fault or hang has been shown to be wrong.
-      if (Failure.Code == "twin-faulted" || Failure.Code == "twin-hung")
+      if (Failure.isTheTwinsFault())
         Into.Agreement = Outputs::Different;
       Into.Failure = Failure.what();
     } catch (const Error &Cause) {

@@ -61,8 +61,18 @@ Replay &Worker::loaded() {
   return *Loaded;
 }
 
+ReplayAnswer Worker::serve(const OpenRequest &Request) {
+  const Capsule Saved = openCapsule(Request.Folder);
+  card();
+  if (!Started)
+    KeptFree = reserveAddresses(Saved.Regions);
+  bench();
+  return {};
+}
+
 ReplayAnswer Worker::serve(const LoadRequest &Request) {
   Loaded.reset();
+  KeptFree.clear();
   Capsule Saved = openCapsule(Request.Folder);
   const Gpu &Card = card();
   // This comes first, so that the context's memory and the worker's own go elsewhere.

@@ -19,6 +19,7 @@ private:
     Stopwatch Clock;
   };
 
+  ReplayAnswer serve(const OpenRequest &Request);
   ReplayAnswer serve(const LoadRequest &Request);
   ReplayAnswer serve(const TrialRequest &Request);
   ReplayAnswer serve(const ProbeRequest &Request);
@@ -34,6 +35,7 @@ private:
   std::string Uuid;
   std::optional<Gpu> Found;
   std::unique_ptr<Bench> Started;
+  std::list<Reservation> KeptFree;
   std::unique_ptr<Replay> Loaded;
 };
 

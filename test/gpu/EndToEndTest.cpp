@@ -55,6 +55,8 @@ TEST_F(EndToEnd, EveryRewriteKeepsTheOutput) {
            {"fastMath", "__expf", Outputs::Close},
            {"coarsenThreads", "16 neighbouring", Outputs::Identical},
            {"specialiseDivisor", "constant", Outputs::Identical},
+           {"idleLoop", "break out", Outputs::Identical},
+           {"toldItsItems", "with Items = 50", Outputs::Identical},
        }) {
     const std::optional<Speedup> Gain = gainOf(Each.Kernel, Each.Advice);
     EXPECT_TRUE(Gain && Gain->Agreement == Each.Expected)

@@ -179,6 +179,19 @@ __global__ void specialiseDivisor(const float *In, float *Out, int Size) {
   Out[threadNumber()] = Sum;
 }
 
+__global__ void idleLoop(const float *In, float *Out, int First, int Last) {
+  float Sum = 0;
+  for (int I = 0; I < Last; I += blockDim.x)
+    if (const int Column = First + I + threadIdx.x; Column < Last)
+      Sum += In[Column];
+  Out[threadNumber()] = Sum;
+}
+
+__global__ void toldItsItems(const float *In, float *Out, int Points, int Items) {
+  const int Item = blockIdx.x * Items + threadIdx.x / Points;
+  Out[Item * Points + threadIdx.x % Points] = In[Item];
+}
+
 // With more blocks it faults, or keeps one block busy for ten seconds. Its other fix is harmless.
 template <bool Faults> __global__ void fragile(const float *In, float *Out, int Size) {
   if (Faults && gridDim.x > 8)
@@ -258,6 +271,8 @@ int main(int, char **Words) {
   LAUNCH(coarsenThreads, Count / 64, 256, 0, reinterpret_cast<unsigned char *>(In),
          reinterpret_cast<unsigned char *>(Out), 4 * Count - 21);
   LAUNCH(specialiseDivisor, 4096, 256, 0, In, Out, 100003);
+  LAUNCH(idleLoop, 4096, 256, 0, In, Out, 100000, 100600);
+  LAUNCH(toldItsItems, 100000, 5, 0, In, Out, 5, 1);
   LAUNCH(fragile<true>, 8, 1024, 0, In, Out, Count);
   LAUNCH(fragile<false>, 8, 1024, 0, In, Out, Count);
   LAUNCH(overlapping, 1024, 256, 0, In, In + 32, 20);

@@ -55,13 +55,13 @@ TEST(ProgramAdvice, NamesOnlyWhatIsARealCost) {
   const CopyTotal Pinned{"to-host", false, 2, 1 << 30, 9e4};
   const CopyTotal Small{"to-device", true, 5000, 40000, 9e4};
   EXPECT_THAT(adviceOn({.KernelUs = 1e6, .PageableCopyUs = 9e4}, {Large}), IsEmpty());
-  EXPECT_THAT(adviceOn({.KernelUs = 10, .LongGapUs = 500}), IsEmpty());
+  EXPECT_THAT(adviceOn({.KernelUs = 10, .LongGapUs = 1e5}), IsEmpty());
   EXPECT_THAT(adviceOn({.KernelUs = 1e3, .ShortGapUs = 2e3, .ShortGaps = 50}), IsEmpty());
   EXPECT_THAT(adviceOn({.KernelUs = 1e4, .PageableCopyUs = 9e4}, {Large}),
               ElementsAre("pageable-copies"));
   EXPECT_THAT(adviceOn({.KernelUs = 1e4, .PageableCopyUs = 9e4}, {Small}),
               ElementsAre("small-copies"));
-  EXPECT_THAT(adviceOn({.OtherCopyUs = 9e4, .LongGapUs = 1e5}, {Pinned}),
+  EXPECT_THAT(adviceOn({.OtherCopyUs = 9e5, .LongGapUs = 1e6}, {Pinned}),
               ElementsAre("host-bound", "exposed-copies"));
 }
 

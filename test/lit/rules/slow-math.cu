@@ -1,4 +1,5 @@
 // RUN: try-fixes %s slow-math --ptx exact:64:256 approximated:64:256 byTwo:64:256 doubles:64:256 once:64:256 \
+// RUN:   indices:64:256 passedDown:64:256 \
 // RUN:   | FileCheck %s --implicit-check-not=finding --implicit-check-not=failed
 
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
@@ -21,3 +22,10 @@ __global__ void approximated(float *x) { SUM(1.0f / sqrtf(x[k]) + __expf(sum) + 
 __global__ void byTwo(float *x) { SUM(x[k] / 4.0f); }
 __global__ void doubles(double *x) { SUM(x[k] / sum); }
 __global__ void once(float *x) { x[I] = expf(x[I]); }
+__global__ void indices(float *x) { SUM(x[int(k / x[0])] + floorf(log2f(k))); }
+
+// A function that is passed down as a pointer is analysed too.
+template <class T> __device__ T applied(T (*step)(T), T value) { return step(value); }
+// CHECK-LABEL: kernel passedDown
+// CHECK: finding slow-math line [[@LINE+1]]: this loop computes exact expf
+__global__ void passedDown(float *x) { SUM(applied<float>([](float v) { return expf(v); }, x[k])); }

@@ -13,7 +13,7 @@ __global__ void strides(float *x, int n) {
 
 // CHECK-LABEL: kernel onePass
 // CHECK: finding small-grid line [[@LINE+2]]
-// CHECK-NEXT: fix: launch 256 blocks of 128 threads
+// CHECK-NEXT: fix: launch 128 blocks of 256 threads
 __global__ void onePass(float *x) { x[I] *= 2; }
 
 // Near misses: many waves, and exactly one.

@@ -1,0 +1,16 @@
+// What a lambda captures goes by the names that the user gave it.
+// RUN: gpuopt lint %s | FileCheck %s
+
+template <class Body> __global__ void forEach(Body body) {
+  body(blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+struct Field {
+  float *values;
+  int pitch;
+};
+
+void leftEdge(Field density, float *edge) {
+  // CHECK: lambda.cu:[[@LINE+1]]:{{.*}} sectors of density.values {{.*}} density.pitch floats apart
+  forEach<<<64, 256>>>([=] __device__(int i) { edge[i] = density.values[i * density.pitch]; });
+}
