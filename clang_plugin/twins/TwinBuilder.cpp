@@ -48,19 +48,23 @@ void checkLaunch(const LaunchShape &Launch) {
 }
 
 /// Without ptxas, the driver compiles the PTX when it loads it.
-Path assemble(const std::string &Ptx, const UnitHeader &Header, const Path &Stem) {
+Path assemble(const std::string &Ptx, const UnitHeader &Header, const Path &Stem, bool WithLines) {
   std::string Source = Stem.string() + ".ptx";
   writeFile(Source, Ptx);
   const std::optional<Path> Assembler = findInToolkit("bin/ptxas");
   if (!Assembler)
     return Source;
   std::string Image = Stem.string() + ".cubin";
-  std::vector<std::string> Command{
-      *Assembler,   "-v",
-      "-lineinfo",  "-O" + std::to_string(std::min(Header.OptLevel, 3U)),
-      "--gpu-name", Header.Architecture,
-      "-o",         Image,
-      Source};
+  std::vector<std::string> Command{*Assembler,
+                                   "-v",
+                                   "-O" + std::to_string(std::min(Header.OptLevel, 3U)),
+                                   "--gpu-name",
+                                   Header.Architecture,
+                                   "-o",
+                                   Image,
+                                   Source};
+  if (WithLines)
+    Command.emplace_back("-lineinfo");
   if (Header.MaxRegisters)
     Command.push_back("--maxrregcount=" + std::to_string(*Header.MaxRegisters));
   if (!Header.FuseMultiplyAdd)
@@ -123,7 +127,8 @@ BuiltTwin buildTwin(const TwinRecipe &Recipe, TwinKind Kind, const Path &Stem) {
     Ptx = instrument(Ptx, Built.Legend.emplace());
     Options.MaxRegisters.reset();
   }
-  Built.Image.File = assemble(Ptx, Options, Stem);
+  // Lines take ptxas a third longer, and stalls are sampled only on the control twin.
+  Built.Image.File = assemble(Ptx, Options, Stem, !Counted && Recipe.Rounds.empty());
   return Built;
 }
 

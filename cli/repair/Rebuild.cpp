@@ -1,21 +1,20 @@
 #include "cli/repair/Rebuild.h"
 
-#include "cli/lint/OwnCompiler.h"
+#include "cli/repair/DeviceLink.h"
 #include "model/Symbols.h"
+#include "runtime/record/Cubin.h"
 
 namespace gpuopt {
 
-constexpr Seconds CompileLimit{1800};
-
 Rebuild::Rebuild(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools)
-    : Tools(Tools), CubinFile(Tools.freshPath().concat(".cubin")),
-      UnitFile(Tools.scan(Builds.requestOf(Command))) {
-  if (Command.Compiler == "nvcc")
-    Cubin = std::async(std::launch::async,
-                       [Command, Architecture = Builds.architectureOf(Command), File = CubinFile] {
-                         compileToCubin(Command, Architecture, File, CompileLimit);
-                         return record::readCubinSymbols(readFile(File));
-                       });
+    : Tools(Tools) {
+  const auto Start = [&](auto Link) {
+    return std::async(std::launch::async, Link, Command, std::cref(Builds), std::ref(Tools));
+  };
+  const bool ByNvcc = Command.Compiler == "nvcc";
+  UnitFile = ByNvcc ? Tools.scan(Builds.requestOf(Command)) : Start(linkedUnit);
+  if (ByNvcc)
+    CubinFile = Start(linkedCubin);
 }
 
 const UnitHeader &Rebuild::header() {
@@ -25,8 +24,10 @@ const UnitHeader &Rebuild::header() {
 }
 
 std::vector<std::string> Rebuild::symbols() {
-  if (Cubin.valid())
-    return {Cubin.get().Kernels.begin(), Cubin.get().Kernels.end()};
+  if (CubinFile.valid()) {
+    const record::CubinSymbols Found = record::readCubinSymbols(readFile(CubinFile.get()));
+    return {Found.Kernels.begin(), Found.Kernels.end()};
+  }
   std::vector<std::string> All;
   for (const KernelSource &Each : header().Kernels)
     All.push_back(Each.Symbol);
@@ -45,8 +46,9 @@ const KernelSource *Rebuild::sourceOf(const std::string &Symbol) {
 
 BuiltTwin Rebuild::image(const std::string &Symbol, const LaunchShape &Launch,
                          const Capsule &Input) {
-  if (Cubin.valid())
-    return {.Image = {CubinFile, Symbol, Launch}, .Variables = Cubin.get().Variables};
+  if (CubinFile.valid())
+    return {.Image = {CubinFile.get(), Symbol, Launch},
+            .Variables = record::readCubinSymbols(readFile(CubinFile.get())).Variables};
   return Tools.twin({UnitFile.get(), Symbol, Launch, Input.Arguments}).get();
 }
 

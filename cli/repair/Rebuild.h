@@ -2,13 +2,12 @@
 #pragma once
 
 #include "cli/repair/Compilations.h"
-#include "runtime/record/Cubin.h"
 
 namespace gpuopt {
 
 class Rebuild {
 public:
-  /// Starts the compilers, and returns at once.
+  /// Starts the compilers, and returns at once. Builds must outlive this object.
   Rebuild(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools);
 
   /// These wait, and throw Error if the source does not compile.
@@ -19,11 +18,11 @@ public:
 
 private:
   Compiler &Tools;
-  Path CubinFile;
+
   std::shared_future<Path> UnitFile;
   std::optional<UnitHeader> Header;
   /// For a program that nvcc built, since each compiler makes its own code.
-  std::shared_future<record::CubinSymbols> Cubin;
+  std::shared_future<Path> CubinFile;
 
   const UnitHeader &header();
 };

@@ -70,6 +70,10 @@ static bool isCompilerData(std::string_view Name) {
          Name.starts_with("_ZTV");
 }
 
+static bool isSuppliedByDriver(std::string_view Name) {
+  return Name == "vprintf" || Name == "malloc" || Name == "free" || Name == "__assertfail";
+}
+
 CubinSymbols readCubinSymbols(std::string_view Image) {
   const ElfFile File(Image);
   CubinSymbols Found;
@@ -81,7 +85,10 @@ CubinSymbols readCubinSymbols(std::string_view Image) {
       const auto Symbol = load<Elf64_Sym>(File.contents(Table), Offset);
       const std::string_view Name = File.text(Table.sh_link, Symbol.st_name);
       const unsigned Type = ELF64_ST_TYPE(Symbol.st_info);
-      if (Type == STT_FUNC && (Symbol.st_other & EntryFlag) && Symbol.st_shndx != SHN_UNDEF)
+      if (Symbol.st_shndx == SHN_UNDEF) {
+        if (!Name.empty() && !isSuppliedByDriver(Name))
+          Found.Undefined.emplace_back(Name);
+      } else if (Type == STT_FUNC && (Symbol.st_other & EntryFlag))
         Found.Kernels.emplace(Name);
       else if ((Type == STT_OBJECT || Type == CudaObject) && Symbol.st_size != 0 &&
                holdsUserData(File.sectionName(Symbol.st_shndx)) && !isCompilerData(Name))

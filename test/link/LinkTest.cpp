@@ -1,5 +1,6 @@
 /// Finds units and builds their twins, where that takes more than one file or the usual bounds.
 #include "cli/analysis/UnitFinder.h"
+#include "cli/repair/Rebuild.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -9,8 +10,7 @@ using namespace testing;
 
 namespace {
 
-TEST(RelocatableCode, ATwinGetsFunctionsAndVariablesFromOtherFiles) {
-  const TemporaryFolder Home;
+void writeRelocatableProject(const TemporaryFolder &Home, const std::string &Compile) {
   const std::map<std::string, std::string> Files{
       {"main.cu", "__device__ float bend(float);\n"
                   "__global__ void apply(float *x) { x[threadIdx.x] = bend(x[threadIdx.x]); }\n"},
@@ -20,11 +20,28 @@ TEST(RelocatableCode, ATwinGetsFunctionsAndVariablesFromOtherFiles) {
   std::string Entries;
   for (const auto &[Name, Text] : Files) {
     writeFile(Home.path() / Name, Text);
-    Entries += fmt::format(R"({}{{"directory": "{}", "file": "{}", "command": "nvcc -dc {}"}})",
-                           Entries.empty() ? "" : ",", Home.path().string(), Name, Name);
+    Entries += fmt::format(R"({}{{"directory": "{}", "file": "{}", "command": "{} {}"}})",
+                           Entries.empty() ? "" : ",", Home.path().string(), Name, Compile, Name);
   }
   writeFile(Home.path() / "compile_commands.json", "[" + Entries + "]");
+}
 
+TEST(RelocatableCode, AnEditedFileIsLinkedAgain) {
+  for (const char *Compile :
+       {"nvcc -arch=sm_90 -dc", "clang++ --cuda-gpu-arch=sm_90 -O3 -fgpu-rdc -c"}) {
+    const TemporaryFolder Home;
+    writeRelocatableProject(Home, Compile);
+    Compiler Tools;
+    const Compilations Builds(cudaCommandsIn(Home.path()), {});
+    Rebuild Edited(Builds.commandFor(Home.path() / "main.cu"), Builds, Tools);
+    EXPECT_THAT(Edited.symbols(), ElementsAre("_Z5applyPf")) << Compile;
+    EXPECT_THAT(Edited.image("_Z5applyPf", {}, {}).Variables, ElementsAre("gain")) << Compile;
+  }
+}
+
+TEST(RelocatableCode, ATwinGetsFunctionsAndVariablesFromOtherFiles) {
+  const TemporaryFolder Home;
+  writeRelocatableProject(Home, "nvcc -dc");
   Compiler Tools;
   std::vector<Note> Notes;
   const std::vector<KernelOrigin> Origins =

@@ -1,0 +1,91 @@
+#include "cli/repair/DeviceLink.h"
+
+#include "cli/analysis/UnitFinder.h"
+#include "cli/lint/OwnCompiler.h"
+#include "cli/lint/Paths.h"
+#include "model/Installation.h"
+#include "runtime/record/Cubin.h"
+
+#include <algorithm>
+
+namespace gpuopt {
+namespace {
+
+constexpr Seconds CompileLimit{1800};
+
+bool isRelocatable(const ScanCommand &Command) {
+  return std::ranges::count(Command.Flags, "-fgpu-rdc") > 0;
+}
+
+/// Compiles Command and then, round by round, the sources that mention a symbol which is missing.
+std::vector<Path> gather(const ScanCommand &Command, const Compilations &Builds,
+                         const std::function<Path(const ScanCommand &)> &Compile,
+                         const std::function<Words(const std::vector<Path> &)> &MissingFrom) {
+  std::vector<Path> Parts{Compile(Command)};
+  std::set<Path> Others = isRelocatable(Command) ? Builds.sources() : std::set<Path>{};
+  // An edited copy stands in for its original.
+  std::erase_if(Others, [&](const Path &Source) {
+    const bool IsReplaced = Builds.sources().contains(realPath(Command.File))
+                                ? Source == realPath(Command.File)
+                                : Source.filename() == Command.File.filename();
+    return IsReplaced || !std::filesystem::exists(Source);
+  });
+  for (size_t Linked = 0; isRelocatable(Command) && Linked < Parts.size();) {
+    Linked = Parts.size();
+    const Words Missing = MissingFrom(Parts);
+    std::vector<std::future<Path>> Jobs;
+    std::erase_if(Others, [&](const Path &Source) {
+      const ScanCommand Other = Builds.commandFor(Source);
+      const std::string Text = isRelocatable(Other) ? readFile(Source) : "";
+      if (std::ranges::none_of(Missing, [&](const std::string &Symbol) {
+            return Text.find(identifierOf(Symbol)) != std::string::npos;
+          }))
+        return false;
+      Jobs.push_back(std::async(std::launch::async, Compile, Other));
+      return true;
+    });
+    for (std::future<Path> &Job : Jobs)
+      Parts.push_back(Job.get());
+  }
+  return Parts;
+}
+
+} // namespace
+
+Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools) {
+  const std::string Architecture = Builds.architectureOf(Command);
+  const auto Compile = [&](const ScanCommand &Source) {
+    Path Cubin = Tools.freshPath().concat(".cubin");
+    compileToCubin(Source, Architecture, Cubin, CompileLimit);
+    return Cubin;
+  };
+  const std::vector<Path> Parts = gather(Command, Builds, Compile, [](const auto &Cubins) {
+    Words Missing;
+    for (const Path &Cubin : Cubins)
+      std::ranges::move(record::readCubinSymbols(readFile(Cubin)).Undefined,
+                        std::back_inserter(Missing));
+    return Missing;
+  });
+  if (!isRelocatable(Command))
+    return Parts[0];
+  Path Whole = Tools.freshPath().concat(".cubin");
+  const Path Linker = Command.Toolkit ? *Command.Toolkit / "bin/nvlink"
+                                      : findInToolkit("bin/nvlink").value_or("nvlink");
+  Words Link{Linker, "--arch", Architecture, "-o", Whole};
+  Link.insert(Link.end(), Parts.begin(), Parts.end());
+  Subprocess(Link).finish(CompileLimit);
+  return Whole;
+}
+
+Path linkedUnit(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools) {
+  Path Whole = Tools.freshPath();
+  const std::vector<Path> Parts = gather(
+      Command, Builds,
+      [&](const ScanCommand &Source) { return Tools.scan(Builds.requestOf(Source)).get(); },
+      [&](const std::vector<Path> &Units) {
+        return Tools.link(Units[0], {Units.begin() + 1, Units.end()}, Whole);
+      });
+  return Parts.size() == 1 ? Parts[0] : Whole;
+}
+
+} // namespace gpuopt
