@@ -90,6 +90,15 @@ std::optional<std::string> prepare(const Path &Folder, const RunArguments &Argum
   return std::nullopt;
 }
 
+/// Null if even that fails, which the analysis will meet again and report.
+HeadStart *headStartOn(const Path &Build, std::optional<HeadStart> &Holder) {
+  try {
+    return &Holder.emplace(cudaCommandsIn(Build));
+  } catch (const std::exception &) {
+    return nullptr;
+  }
+}
+
 /// Whether the pattern of -o gives ranks different folders. A job's number does not.
 bool differsByProcess(const std::string &Output) {
   return std::regex_search(
@@ -167,6 +176,11 @@ int run(const RunArguments &Arguments) {
   const std::string Session =
       Task ? Task->Session : fmt::format("{}-{}", expandOutputName("%h-%p"), std::time(nullptr));
   const std::optional<std::string> Obstacle = prepare(Folder, Arguments);
+  AnalysisOptions Options = Arguments.Options;
+  std::optional<HeadStart> Early;
+  // The cores that a rank sees may be its neighbours' too.
+  if (Options.Build && !Obstacle && clusterTask().value_or(ClusterTask{}).Ranks.value_or(1) == 1)
+    Options.Early = headStartOn(*Options.Build, Early);
   const int Status =
       runProgram(Arguments.Program,
                  Obstacle ? Variables{{"GPUOPT", "off"}}
@@ -179,8 +193,8 @@ int run(const RunArguments &Arguments) {
       return Status;
     if (RunFolder(Folder).processes(Session).empty())
       throw Error(whyNoGpu().value_or(Note{"", "no kernel was recorded"}).Message);
-    Reported = report(
-        {.Folders = {Folder}, .Session = Session, .Summary = true, .Options = Arguments.Options});
+    Reported =
+        report({.Folders = {Folder}, .Session = Session, .Summary = true, .Options = Options});
   } catch (const std::exception &Cause) {
     print(stderr, fmt::format("gpuopt: no report: {}\n", Cause.what()));
   }

@@ -118,8 +118,9 @@ struct TrialRequest {
   static constexpr const char *Kind = "trial";
   TwinImage Twin;
   TwinImage Against;
+  std::vector<uint64_t> Ignored; ///< The regions that hold these addresses are not compared.
 
-  void fields(auto &F) { F("twin", Twin)("against", Against); }
+  void fields(auto &F) { F("twin", Twin)("against", Against)("ignored", Ignored); }
 };
 
 struct Trial {
@@ -128,10 +129,11 @@ struct Trial {
   std::vector<double> TwinUs;     ///< Sample I was taken next to sample I of AgainstUs.
   std::vector<double> AgainstUs;
   Resources Uses;
+  std::vector<Region> Differing; ///< Those that make the verdict Different.
 
   void fields(auto &F) {
     F("verdict", Verdict)("max_error", MaxError)("twin_us", TwinUs)("against_us", AgainstUs);
-    F("uses", Uses);
+    F("uses", Uses)("differing", Differing);
   }
 };
 

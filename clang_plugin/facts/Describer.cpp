@@ -100,14 +100,19 @@ ExprId Describer::negation(ExprId Condition) {
 }
 
 ExprId Describer::exprOf(Value *Value, const BasicBlock *Seen) {
-  // After its loop, a value is that of the last turn, whichever that was.
+  if (Depth > DeepestExpr)
+    return node(Op::Varying, bitsOf(*Value));
+  const auto Known = Translated.find(Value);
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  // After its loop, a value is that of the last turn, whichever that was, unless all are the same.
   const auto *Step = dyn_cast<Instruction>(Value);
   const Loop *Home = Step ? Loops.getLoopFor(Step->getParent()) : nullptr;
-  if ((Home && Seen && !Home->contains(Seen)) || Depth > DeepestExpr)
+  while (Home && Seen && Home->getParentLoop() && !Home->getParentLoop()->contains(Seen))
+    Home = Home->getParentLoop();
+  if (Home && Seen && !Home->contains(Seen) && !isSteady(Value, *Home))
     return node(Op::Varying, bitsOf(*Value));
-  if (const auto Known = Translated.find(Value); Known != Translated.end())
+  if (Known != Translated.end())
     return Known->second;
-  const SaveAndRestore Deeper(Depth, Depth + 1);
   const ExprId Id = translate(*Value);
   return Translated[Value] = Id;
 }

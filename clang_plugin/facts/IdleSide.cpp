@@ -14,14 +14,6 @@ namespace gpuopt {
 /// Deeper than any index that people write.
 constexpr unsigned Deepest = 8;
 
-/// LLVM's own analysis would take a special register that is read in the loop for a variable.
-static bool isSteady(Value *Of, const Loop &Home, unsigned Depth = 0) {
-  auto *Step = dyn_cast<Instruction>(Of);
-  return Home.isLoopInvariant(Of) || specialRegisterOf(*Step) ||
-         (Depth < Deepest && isa<BinaryOperator, CastInst>(Step) &&
-          all_of(Step->operands(), [&](Value *In) { return isSteady(In, Home, Depth + 1); }));
-}
-
 static bool isCounter(Value *Of, const Loop &Home) {
   auto *Carried = dyn_cast<PHINode>(Of);
   Value *Step = nullptr;

@@ -107,4 +107,11 @@ Space spaceOf(const Value *Root) {
   }
 }
 
+bool isSteady(const Value *Of, const Loop &Home, unsigned Depth) {
+  const auto *Step = dyn_cast<Instruction>(Of);
+  return Home.isLoopInvariant(Of) || specialRegisterOf(*Step) ||
+         (Depth > 0 && isa<BinaryOperator, CastInst, GetElementPtrInst>(Step) &&
+          all_of(Step->operands(), [&](const Value *In) { return isSteady(In, Home, Depth - 1); }));
+}
+
 } // namespace gpuopt

@@ -3,6 +3,7 @@
 
 #include "model/Facts.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Instructions.h>
 
 namespace gpuopt {
@@ -48,5 +49,9 @@ std::optional<MemoryOperation> memoryOperationOf(llvm::Instruction &Step);
 /// The parameter, variable or loaded pointer that Address points into. Null if there are several.
 llvm::Value *rootOf(llvm::Value *Address);
 Space spaceOf(const llvm::Value *Root);
+
+/// True if it is plain arithmetic on what the loop does not change. LLVM's own analysis would take
+/// a special register that is read in the loop for a variable.
+bool isSteady(const llvm::Value *Of, const llvm::Loop &Home, unsigned Depth = 8);
 
 } // namespace gpuopt

@@ -8,6 +8,9 @@
 #include "model/Installation.h"
 #include "model/Subprocess.h"
 
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
 using namespace llvm;
 
 namespace gpuopt {
@@ -92,6 +95,35 @@ std::string hashOfInstructions(StringRef Ptx) {
   return hashOf(Kept);
 }
 
+/// ptxas takes a minute over a counted twin with thousands of hooks. Where pragmas would make so
+/// many, its long outer loops stay rolled, which changes only its count of integer instructions.
+void keepOuterLoopsRolled(const FlatKernel &Kernel) {
+  constexpr double MostAccesses = 1000;
+  constexpr unsigned LongLoop = 16;
+  ScalarEvolution &Evolution = Kernel.get<ScalarEvolutionAnalysis>();
+  const auto Copies = [&](const Loop &Each) {
+    return (hasUnrollTransformation(&Each) & TM_Enable) != 0
+               ? std::max(Evolution.getSmallConstantTripCount(&Each), 1U)
+               : 1;
+  };
+  const LoopInfo &Loops = Kernel.get<LoopAnalysis>();
+  for (Loop *Outer : Loops.getLoopsInPreorder()) {
+    if (Outer->isInnermost() || Copies(*Outer) < LongLoop)
+      continue;
+    double Accesses = 0;
+    for (const BasicBlock *Block : Outer->blocks()) {
+      double Own =
+          count_if(*Block, [](const Instruction &Step) { return Step.mayReadOrWriteMemory(); });
+      for (const Loop *Each = Loops.getLoopFor(Block); Outer->contains(Each);
+           Each = Each->getParentLoop())
+        Own *= Copies(*Each);
+      Accesses += Own;
+    }
+    if (Accesses > MostAccesses)
+      Outer->setLoopAlreadyUnrolled();
+  }
+}
+
 } // namespace
 
 BuiltTwin buildTwin(const TwinRecipe &Recipe, TwinKind Kind, const Path &Stem) {
@@ -100,6 +132,8 @@ BuiltTwin buildTwin(const TwinRecipe &Recipe, TwinKind Kind, const Path &Stem) {
   checkLaunch(Launch);
   Function &Kernel = Twin.Kernel.function();
   const bool Counted = Kind == TwinKind::Counted;
+  if (Counted)
+    keepOuterLoopsRolled(Twin.Kernel);
   if (Kind != TwinKind::Timed)
     numberLines(Twin.Kernel);
   else

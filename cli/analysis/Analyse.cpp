@@ -140,6 +140,16 @@ Analysis overviewOf(const std::vector<ProcessRecord> &Processes,
   return Results;
 }
 
+Effort effortFor(size_t Index, double SharePercent, const AnalysisOptions &Options) {
+  constexpr double SitesForMinShare = 100; // With 20% of the time, a kernel may have 2000.
+  const bool Searched = Index < Options.SearchedKernels;
+  Effort Wanted{Searched, Searched || !(SharePercent < Options.MinSharePercent)};
+  if (Index > 0 && Options.MinSharePercent > 0)
+    Wanted.MostSitesToCombine =
+        SitesForMinShare * std::max(SharePercent / Options.MinSharePercent, 10.0);
+  return Wanted;
+}
+
 /// Spare cores work for the next kernels, so that the GPU seldom waits for a compiler.
 void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
                  std::deque<KernelStudy> &Studies, UnitFinder &Units, const Progress &Status) {
@@ -175,7 +185,7 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
   std::vector<Path> Embedded;
   for (const ProcessRecord &Process : Processes)
     std::ranges::copy(Process.Units, std::back_inserter(Embedded));
-  UnitFinder Units(Embedded, Options.Build, Tools);
+  UnitFinder Units(Embedded, Options.Build, Tools, Options.Early);
 
   std::deque<KernelStudy> Studies;
   double SelectedUs = 0;
@@ -187,9 +197,7 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
   for (size_t Index = 0; Index < Kernels.size(); ++Index) {
     KernelStudy &Study = Studies[Index];
     Status.begin(fmt::format("[{}/{}] {}", Index + 1, Kernels.size(), Study.Report.Name));
-    const bool Searched = Index < Options.SearchedKernels;
-    const Effort Wanted{Searched, Searched || 100 * totalUs(Kernels[Index]) >=
-                                                  Options.MinSharePercent * SelectedUs};
+    const Effort Wanted = effortFor(Index, 100 * totalUs(Kernels[Index]) / SelectedUs, Options);
     if (std::chrono::steady_clock::now() - Started > Seconds(Options.BudgetSeconds) && Index > 0) {
       Study.Report.Notes.push_back({"out-of-time",
                                     "hotter kernels used up the analysis's time. Raise "

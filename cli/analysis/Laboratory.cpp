@@ -17,8 +17,10 @@ TwinImage Laboratory::imageOf(const BuiltTwin &Twin) const {
   return Image;
 }
 
-Trial Laboratory::race(const BuiltTwin &Twin, const BuiltTwin *Against) const {
-  return Kit.Worker.ask(TrialRequest{imageOf(Twin), Against ? imageOf(*Against) : TwinImage{}})
+Trial Laboratory::race(const BuiltTwin &Twin, const BuiltTwin *Against,
+                       const std::vector<uint64_t> &Ignored) const {
+  return Kit.Worker
+      .ask(TrialRequest{imageOf(Twin), Against ? imageOf(*Against) : TwinImage{}, Ignored})
       .Tried.value();
 }
 
@@ -42,6 +44,19 @@ Census Laboratory::count(const BuiltTwin &Twin, std::vector<Note> &Notes) const 
         {"not-counted", "the counts leave out the work and traffic of these instructions: " +
                             listed(Twin.Legend->Uncounted)});
   return Taker.readTrace(Run(Taker.tracingPlan()));
+}
+
+std::multimap<std::string, uint64_t> namedAddresses(const KernelSource &Kernel,
+                                                    const Capsule &Input) {
+  std::multimap<std::string, uint64_t> Named;
+  const Scenario Captured{.Arguments = Input.Arguments};
+  for (const KernelArgument &Each : Kernel.Arguments)
+    if (Each.Kind == KernelArgument::Pointer)
+      Named.emplace(Each.Name, Captured.argument(Each.Offset, 64));
+  for (const Region &Memory : Input.Regions)
+    if (!Memory.Symbol.empty())
+      Named.emplace(portableName(Memory.Symbol), Memory.Address);
+  return Named;
 }
 
 void describeOutputs(const Facts &Known, const Evidence &Measured, LoadRequest &Into) {

@@ -26,7 +26,8 @@ public:
   const Equipment &kit() const { return Kit; }
 
   /// Checks Twin's output and times it beside Against, or beside the original if that is null.
-  Trial race(const BuiltTwin &Twin, const BuiltTwin *Against) const;
+  Trial race(const BuiltTwin &Twin, const BuiltTwin *Against,
+             const std::vector<uint64_t> &Ignored = {}) const;
   /// Runs a counted twin. Notes gets what it could not count.
   Census count(const BuiltTwin &Twin, std::vector<Note> &Notes) const;
   TwinImage imageOf(const BuiltTwin &Twin) const;
@@ -35,6 +36,10 @@ private:
   const Equipment &Kit;
   const Capsule &Input;
 };
+
+/// The captured addresses that the kernel knows by name: its pointer arguments, and variables.
+std::multimap<std::string, uint64_t> namedAddresses(const KernelSource &Kernel,
+                                                    const Capsule &Input);
 
 /// Tells the worker what the facts know of the kernel's outputs.
 void describeOutputs(const Facts &Known, const Evidence &Measured, LoadRequest &Into);

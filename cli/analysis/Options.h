@@ -7,8 +7,11 @@
 
 namespace gpuopt {
 
+class HeadStart;
+
 struct AnalysisOptions {
-  std::optional<Path> Build; ///< Holds the compilation database of a program without the plugin.
+  std::optional<Path> Build;  ///< Holds the compilation database of a program without the plugin.
+  HeadStart *Early = nullptr; ///< What was begun on that database while the program ran.
   double Rtol = 1e-3;
   double Atol = 0;
   double BudgetSeconds = 120; ///< No kernel's analysis starts after this.

@@ -232,14 +232,20 @@ void Predictor::finish(const KernelView &Kernel, const std::vector<Diagnosis> &D
       startPictures(Kernel, Diagnoses, OfFindings, Report.Findings);
   Attempt *Best = bestOf(OfFindings, 0);
   const double CodeGain = Best ? Best->Gain->Value : 0;
-  if (Best && Wanted.Thorough)
+  const bool Combines =
+      Best && Wanted.Thorough && Kernel.facts().Lines.back().First <= Wanted.MostSitesToCombine;
+  if (Best && Wanted.Thorough && !Combines)
+    Report.Notes.push_back(
+        {"not-combined", "it is large for its share of the time, so its fixes were not timed "
+                         "together. Choose it with -k, or give --min-share 0."});
+  if (Combines)
     Best->Counting = Lab.kit().Tools.countedTwin(Best->Recipe);
   const auto MendsLaunch = [](const Finding &Found) {
     return Found.Worthwhile == true && isAboutLaunch(Found);
   };
   if (Wanted.SearchLaunches && std::ranges::none_of(Report.Findings, MendsLaunch))
     searchLaunches(Report);
-  if (Best && Wanted.Thorough)
+  if (Combines)
     combine(std::move(*Best), Measured, Report);
   // Another launch does the same work in less time.
   if (Report.BestLaunch &&

@@ -4,6 +4,8 @@
 #include "cli/analysis/Laboratory.h"
 #include "rules/Rules.h"
 
+#include <cmath>
+
 namespace gpuopt {
 
 /// The kernel rebuilt with no fix, and how well it stands for the original.
@@ -20,6 +22,8 @@ constexpr double MostMismatch = 0.10;
 struct Effort {
   bool SearchLaunches = true;
   bool Thorough = true; ///< Hardware counters, stalls, and fixes on top of the best one.
+  /// Each further fix compiles the kernel twice more, which for a larger one costs too much.
+  double MostSitesToCombine = INFINITY;
 };
 
 class Predictor {

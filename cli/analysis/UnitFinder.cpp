@@ -46,8 +46,8 @@ std::vector<ScanCommand> cudaCommandsIn(const Path &Build, const Words &MoreFlag
 }
 
 UnitFinder::UnitFinder(const std::vector<Path> &Embedded, const std::optional<Path> &Build,
-                       Compiler &Tools)
-    : Tools(Tools), HasDatabase(Build.has_value()) {
+                       Compiler &Tools, HeadStart *Early)
+    : Tools(Tools), Early(Early), HasDatabase(Build.has_value()) {
   std::set<Path> Seen;
   for (const Path &File : Embedded)
     if (Seen.insert(File.filename()).second)
@@ -78,8 +78,10 @@ std::vector<std::list<UnitFinder::Unread>::iterator> UnitFinder::startScans(cons
     const ScanCommand &Command = Each->Command;
     if (contentOrNothing(Command.File).find(Word) == std::string::npos)
       continue;
-    if (!Each->Scanning.valid())
-      Each->Scanning = Tools.scan(requestFor(Command, architectureFor(Command, Capability)));
+    if (!Each->Scanning.valid()) {
+      const ScanRequest Request = requestFor(Command, architectureFor(Command, Capability));
+      Each->Scanning = Early ? Early->scan(Request, Tools) : Tools.scan(Request);
+    }
     Chosen.push_back(Each);
   }
   return Chosen;

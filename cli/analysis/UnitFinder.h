@@ -2,7 +2,7 @@
 /// scanned from the compilation database.
 #pragma once
 
-#include "cli/analysis/Compiler.h"
+#include "cli/analysis/HeadStart.h"
 #include "cli/database/Translate.h"
 #include "cli/database/Words.h"
 #include "model/Recording.h"
@@ -26,7 +26,8 @@ std::string identifierOf(const std::string &Symbol);
 class UnitFinder {
 public:
   /// Throws Error if Build is given and has no database with a CUDA command.
-  UnitFinder(const std::vector<Path> &Embedded, const std::optional<Path> &Build, Compiler &Tools);
+  UnitFinder(const std::vector<Path> &Embedded, const std::optional<Path> &Build, Compiler &Tools,
+             HeadStart *Early = nullptr);
 
   /// The likeliest first: files may have static kernels of one name. If there is none, Notes gets
   /// the reason.
@@ -58,6 +59,7 @@ private:
   std::vector<KernelOrigin> matches(const KernelRecord &Kernel) const;
 
   Compiler &Tools;
+  HeadStart *Early;
   bool HasDatabase;
   std::vector<KnownUnit> Units;
   std::list<Unread> Unscanned;

@@ -54,6 +54,11 @@ static void addVerify(CLI::App &App, int &Status) {
   Command.add_option("--arg", Arguments.Values, "As threads=64 [as recorded]")
       ->type_name("NAME=NUMBER")
       ->allow_extra_args(false);
+  Command
+      .add_option("--ignore", Arguments.Ignored,
+                  "Do not compare this parameter's buffer, or this variable")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
   Command.add_option("--rtol", Arguments.Rtol, "The relative error that is close [the run's]")
       ->check(notNegative());
   Command.add_option("--atol", Arguments.Atol, "The absolute error that is close [the run's]")

@@ -28,7 +28,8 @@ struct VerifyArguments {
   std::string NewName;
   std::string Grid, Block;
   std::optional<uint32_t> SharedBytes;
-  std::vector<std::string> Values; ///< Each as NAME=NUMBER.
+  std::vector<std::string> Values;  ///< Each as NAME=NUMBER.
+  std::vector<std::string> Ignored; ///< Buffers that are not compared.
   std::optional<double> Rtol, Atol;
   std::string Format = "text";
 };

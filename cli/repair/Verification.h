@@ -11,6 +11,7 @@ struct VerifiedKernel {
   std::optional<LaunchShape> Launch;
   std::optional<Outputs> Agreement;
   std::optional<double> MaxError;
+  std::vector<std::string> Differing, Ignored; ///< Buffers, by name.
   std::optional<double> BeforeUs, AfterUs;
   std::optional<Speedup> Achieved;
   std::optional<Speedup> Predicted;
@@ -22,6 +23,7 @@ struct VerifiedKernel {
     F("name", Name)("symbol", Symbol)("launch", Launch)("outputs", Agreement);
     F("max_error", MaxError)("before_us", BeforeUs)("after_us", AfterUs)("achieved", Achieved);
     F("predicted", Predicted)("advice", Advice)("edit_found", EditFound)("failure", Failure);
+    F("differing", Differing)("ignored", Ignored);
   }
 };
 

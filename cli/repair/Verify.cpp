@@ -153,6 +153,11 @@ public:
                               Arguments.File.string(), namesOf(Subjects)));
     Result.Notes = Worker.takeDisturbances();
     noteKernelsWithoutInput();
+    for (const std::string &Name : Arguments.Ignored)
+      if (std::ranges::none_of(Result.Kernels, [&](auto &Each) {
+            return std::ranges::count(Each.Ignored, Name) > 0;
+          }))
+        Result.Notes.push_back({"not-ignored", "no kernel that ran has a buffer " + Name});
     return std::move(Result);
   }
 
@@ -282,7 +287,17 @@ private:
     std::optional<Ceilings> NoPeaks;
     std::optional<Note> NoCounters;
     const Equipment Kit{Options, Tools, Worker, Status, NoPeaks, NoCounters};
-    const Trial Race = Laboratory(Kit, Input).race(Image, nullptr);
+    const auto Named = namedAddresses(Kernel.Kept.Kernel, Input);
+    std::vector<uint64_t> Ignored;
+    for (const auto &[Name, Address] : Named)
+      if (std::ranges::count(Arguments.Ignored, Name) > 0) {
+        Into.Ignored.push_back(Name);
+        Ignored.push_back(Address);
+      }
+    const Trial Race = Laboratory(Kit, Input).race(Image, nullptr, Ignored);
+    for (const auto &[Name, Address] : Named)
+      if (std::ranges::any_of(Race.Differing, [&](auto &Place) { return Place.contains(Address); }))
+        Into.Differing.push_back(Name);
     Into.Agreement = Race.Verdict;
     Into.MaxError = Race.MaxError;
     if (Race.Verdict == Outputs::Different)

@@ -19,10 +19,15 @@ static std::string withInterval(const Speedup &Gain) {
 static void putOutputs(Terminal &Out, const VerifiedKernel &Kernel) {
   const bool Differs = Kernel.Agreement == Outputs::Different;
   putLabel(Out, "outputs").put(nameOf(*Kernel.Agreement), Differs ? Ink::Warning : Ink::Plain);
+  if (!Kernel.Differing.empty())
+    Out.put(" in " + join(Kernel.Differing, ", "));
+  if (!Kernel.Ignored.empty())
+    Out.put(", apart from " + join(Kernel.Ignored, ", "));
   if (Kernel.MaxError)
     Out.put(fmt::format(", with a largest error of {:.2g}", *Kernel.MaxError));
   if (Differs)
-    Out.put(". If the launch has changed, give it with --grid, --block and --shared.");
+    Out.put(". If the launch has changed, give it with --grid, --block, --shared and --arg. For "
+            "scratch or uninitialised memory, use --ignore.");
   Out.endLine();
 }
 

@@ -137,10 +137,19 @@ Trial Replay::tryTwin(const TrialRequest &Request) {
   const Program Against = bind(Request.Against);
   Memory.reset(Twin);
   run(Twin);
-  const std::vector<Difference> Found = Memory.compare(Twin);
+  std::vector<Difference> Found = Memory.compare(Twin);
+  std::vector<Region> Differing;
+  for (size_t I = 0; I < Found.size(); ++I) {
+    const Region &Place = Saved.Regions[I];
+    if (std::ranges::any_of(Request.Ignored, [&](uint64_t At) { return Place.contains(At); }))
+      Found[I] = {};
+    else if (isWrong(Found[I], I, Expected))
+      Differing.push_back(Place);
+  }
   Trial Result{.Verdict = judge(Found, Expected),
                .MaxError = maxError(Found, Expected),
-               .Uses = Twin.resources()};
+               .Uses = Twin.resources(),
+               .Differing = std::move(Differing)};
   if (Result.Verdict != Outputs::Different)
     timePairs(Twin, Against, Result);
   return Result;

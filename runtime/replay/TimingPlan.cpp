@@ -60,9 +60,12 @@ bool enoughPairs(const std::vector<double> &FirstUs, const std::vector<double> &
   constexpr double TightError = 0.005;
   constexpr Seconds Budget{0.25};
   constexpr size_t MostPairs = 200;
-  if (FirstUs.empty() ||
-      FirstUs.size() < fewestSamples(std::max(median(FirstUs), median(SecondUs))))
+  if (FirstUs.size() < 3)
     return false;
+  // A launch of some milliseconds has averaged out the noise that more pairs would.
+  const double LongerUs = std::max(median(FirstUs), median(SecondUs));
+  if (FirstUs.size() < fewestSamples(LongerUs))
+    return LongerUs > 5000 && ratioError(FirstUs, SecondUs) <= TightError / 5;
   return Spent >= Budget || FirstUs.size() >= MostPairs ||
          ratioError(FirstUs, SecondUs) <= TightError;
 }

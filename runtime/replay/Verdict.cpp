@@ -15,13 +15,19 @@ static bool repeats(const Difference &Noise, double Rtol) {
   return Noise.MaxExcess <= std::max(Rtol, RoundingLimit);
 }
 
+bool isWrong(const Difference &Found, size_t Index, const Standard &Original) {
+  const Difference &Noise = Original.Noise[Index];
+  return repeats(Noise, Original.Rtol) &&
+         Found.MaxExcess > std::max(Original.Rtol, NoiseFactor * Noise.MaxExcess);
+}
+
 Outputs judge(const std::vector<Difference> &Found, const Standard &Original) {
   Outputs Worst = Original.Observable ? Outputs::Identical : Outputs::NotComparable;
   for (size_t I = 0; I < Found.size(); ++I) {
     const Difference &Noise = Original.Noise[I];
     if (!repeats(Noise, Original.Rtol))
       Worst = std::max(Worst, Outputs::NotComparable);
-    else if (Found[I].MaxExcess > std::max(Original.Rtol, NoiseFactor * Noise.MaxExcess))
+    else if (isWrong(Found[I], I, Original))
       return Outputs::Different;
     else if (Found[I].Differs)
       Worst = std::max(Worst, Outputs::Close);

@@ -26,6 +26,9 @@ struct Standard {
   double Rtol = 0;
 };
 
+/// True if the region with that index differs by more than the original does from itself.
+bool isWrong(const Difference &Found, size_t Index, const Standard &Original);
+
 /// Judging Original.Noise itself tells how well the original repeats.
 Outputs judge(const std::vector<Difference> &Found, const Standard &Original);
 

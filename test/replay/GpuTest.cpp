@@ -117,6 +117,10 @@ TEST_F(ReplayOnGpu, TellsIdenticalFromCloseFromDifferent) {
   const Trial Wrong = trial(twin("thrice"));
   EXPECT_EQ(Wrong.Verdict, Outputs::Different);
   EXPECT_TRUE(Wrong.TwinUs.empty());
+  ASSERT_EQ(Wrong.Differing.size(), 1U);
+  EXPECT_EQ(Wrong.Differing[0].Address, Out);
+  EXPECT_EQ(succeed(ask(TrialRequest{twin("thrice"), {}, {Out + 4}})).Tried.value().Verdict,
+            Outputs::Identical);
 }
 
 TEST_F(ReplayOnGpu, TakesATwinsOutputAsTheStandard) {

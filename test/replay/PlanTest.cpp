@@ -89,6 +89,8 @@ TEST(ReplayStopRule, NeedsFivePairsOrThreeOfLongKernels) {
 
 TEST(ReplayStopRule, LooksAtTheRatioUntilTimeRunsOut) {
   const std::vector<double> Drifting{10, 11, 12, 13, 14};
+  EXPECT_TRUE(enoughPairs({9000, 9001, 9000}, {8000, 8000, 8001}, Seconds(0)));
+  EXPECT_FALSE(enoughPairs({9000, 9100, 9000}, {8000, 8000, 8001}, Seconds(9)));
   EXPECT_TRUE(enoughPairs(Drifting, {20, 22, 24, 26, 28}, Seconds(0)));
   EXPECT_FALSE(enoughPairs(Drifting, {20, 20, 20, 20, 20}, Seconds(0.1)));
   EXPECT_TRUE(enoughPairs(Drifting, {20, 20, 20, 20, 20}, Seconds(0.3)));

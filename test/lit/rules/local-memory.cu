@@ -1,4 +1,5 @@
 // RUN: try-fixes %s local-memory --ptx byData:64:256 byLoop:64:256:12 unrolled:64:256 prints:64:256 slowPath:64:256 \
+// RUN:   afterLoop:64:256 \
 // RUN:   | FileCheck %s --implicit-check-not=finding --implicit-check-not=failed
 
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
@@ -44,3 +45,17 @@ __global__ void unrolled(float *x) {
 extern "C" __device__ int printf(const char *, ...);
 __global__ void prints(float *x) { printf("%f %d\n", x[I], I); }
 __global__ void slowPath(float *x) { x[I] = sinf(x[I]); }
+
+// An address that an inner loop's test works out is still known after that loop.
+struct Fragment {
+  static constexpr int size = 8;
+  float x[size];
+};
+__global__ void afterLoop(float *x) {
+  Fragment parts[4];
+  for (int i = 0; i < 4; ++i) {
+    for (int t = 0; t < parts[i].size; ++t)
+      parts[i].x[t] = x[t] * i;
+    x[threadIdx.x + i] = parts[i].x[0] + parts[i].x[7];
+  }
+}
