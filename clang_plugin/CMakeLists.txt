@@ -37,7 +37,7 @@ gpuopt_library(twins ${twin_sources} counted/SiteLines.cpp
 # Clang and LLVM are linked statically, so that a GPU node needs neither. The libraries are named
 # by file: their CMake targets would bring in the shared libLLVM and Z3.
 add_executable(gpuopt-compile tool/Checker.cpp tool/Main.cpp tool/NoPolly.cpp
-  tool/Repairs.cpp tool/Scanner.cpp tool/UnitLinker.cpp)
+  tool/Repairs.cpp tool/Scanner.cpp tool/TrustedCasts.cpp tool/UnitLinker.cpp)
 file(GLOB llvm_archives ${LLVM_LIBRARY_DIR}/libLLVM*.a ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a)
 find_library(GPUOPT_ZSTD NAMES libzstd.a zstd REQUIRED)
 find_library(GPUOPT_ZLIB NAMES libz.a z REQUIRED)

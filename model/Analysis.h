@@ -22,11 +22,12 @@ struct Speedup {
   Basis From = Basis::Timed;
   std::optional<Outputs> Agreement;
   std::optional<double> MaxError;
-  std::string Assumes; ///< What one input cannot prove.
+  std::string Assumes;  ///< What one input cannot prove.
+  std::string Compiler; ///< "nvcc" if that compiled the edited source for it. Empty for a twin.
 
   void fields(auto &F) {
     F("value", Value)("low", Low)("high", High)("basis", From)("outputs", Agreement);
-    F("max_error", MaxError)("assumes", Assumes);
+    F("max_error", MaxError)("assumes", Assumes)("compiler", Compiler);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "clang_plugin/frontend/UnitMaker.h"
 #include "clang_plugin/tool/Repairs.h"
+#include "clang_plugin/tool/TrustedCasts.h"
 #include "model/Installation.h"
 
 #include <clang/AST/Attr.h>
@@ -44,15 +45,20 @@ private:
 
 class ScanAction : public EmitLLVMOnlyAction {
 public:
+  explicit ScanAction(bool AsNvcc) : AsNvcc(AsNvcc) {}
+
+  bool AsNvcc;
   std::optional<UnitMaker> Maker;
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef File) override {
-    std::vector<std::unique_ptr<ASTConsumer>> Both;
-    Both.push_back(Maker.emplace(Compiler).consumer());
-    Both.push_back(EmitLLVMOnlyAction::CreateASTConsumer(Compiler, File));
-    return Both.back()
-               ? std::make_unique<HostBodySkipper>(std::move(Both), Compiler.getSourceManager())
+    std::vector<std::unique_ptr<ASTConsumer>> All;
+    All.push_back(Maker.emplace(Compiler).consumer());
+    if (AsNvcc)
+      All.push_back(trustCasts());
+    All.push_back(EmitLLVMOnlyAction::CreateASTConsumer(Compiler, File));
+    return All.back()
+               ? std::make_unique<HostBodySkipper>(std::move(All), Compiler.getSourceManager())
                : nullptr;
   }
 };
@@ -222,7 +228,7 @@ std::optional<Unit> tryScan(const ScanRequest &Request, ScanScope Scope, Attempt
   if (!Plan.WithTextures)
     leaveOutTextures(Run.compiler());
   substitute(Plan.Repaired, Run.compiler());
-  ScanAction Action;
+  ScanAction Action(Request.Build.Compiler == "nvcc");
   if (const std::unique_ptr<llvm::Module> Code =
           Run.compiler().ExecuteAction(Action) ? Action.takeModule() : nullptr)
     return Action.Maker->make(*Code);

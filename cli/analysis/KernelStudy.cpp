@@ -5,6 +5,7 @@
 #include "analyzers/Statistics.h"
 #include "cli/analysis/CeilingCache.h"
 #include "cli/analysis/HardwareCensus.h"
+#include "cli/analysis/NvccTrial.h"
 #include "model/Json.h"
 #include "model/KeptLaunch.h"
 #include "model/Patch.h"
@@ -43,9 +44,11 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const Equipment &Kit, Path 
     const auto Distance = [&](const StoredCapsule *Each) {
       return std::abs(Each->ProgramUs.value_or(0) - Shape.TypicalUs);
     };
+    // Of two that took about as long, the later has the data of a program under way.
+    const double AboutUs = Shape.TypicalUs / 10;
     for (const StoredCapsule &Each : Record.Capsules)
       if (Each.Contents.Launch == Shape.Launch &&
-          (!Chosen || (Typical == &Shape && Distance(&Each) < Distance(Chosen)))) {
+          (!Chosen || (Typical == &Shape && Distance(&Each) < Distance(Chosen) + AboutUs))) {
         Chosen = &Each;
         Typical = &Shape;
       }
@@ -232,6 +235,8 @@ void KernelStudy::replay(Evidence &Measured, Effort Wanted) {
       Wanted.Thorough ? askHardware(StallsRequest{Lab.imageOf(Rebuilt->Twin)}) : std::nullopt;
   Twins.finish(Kernel, Diagnoses, Wanted, Report);
   attempt(NoEditCode, [&] { addSourceEdits(Measured, Diagnoses); });
+  if (Wanted.Thorough)
+    timeEditsWithNvcc(Lab, *std::ranges::find(Origins, Unit, &KernelOrigin::Header), Report);
   if (Sampled)
     addStalls(Sampled->Stalls.value(), Report);
   if (Kit.Options.Keep) {

@@ -51,17 +51,18 @@ UnitFinder::UnitFinder(const std::vector<Path> &Embedded, const std::optional<Pa
   std::set<Path> Seen;
   for (const Path &File : Embedded)
     if (Seen.insert(File.filename()).second)
-      add(File, true);
+      add(File, std::nullopt);
   if (Build)
     for (ScanCommand &Command : cudaCommandsIn(*Build))
       Unscanned.push_back({std::move(Command)});
 }
 
-void UnitFinder::add(const Path &File, bool IsNamedByContent) {
+void UnitFinder::add(const Path &File, const std::optional<ScanCommand> &Command) {
   try {
     const std::string Bytes = readFile(File);
-    KnownUnit Known{File, std::make_shared<UnitHeader>(unpackUnitHeader(Bytes, File.string()))};
-    if (IsNamedByContent && hashOf(Bytes) != File.stem())
+    KnownUnit Known{File, std::make_shared<UnitHeader>(unpackUnitHeader(Bytes, File.string())),
+                    Command};
+    if (!Command && hashOf(Bytes) != File.stem())
       layout::throwDamaged(File, "it fails its checksum");
     for (size_t Index = 0; Index < Known.Header->Kernels.size(); ++Index)
       Known.ByName.emplace(portableName(Known.Header->Kernels[Index].Symbol), Index);
@@ -90,7 +91,7 @@ std::vector<std::list<UnitFinder::Unread>::iterator> UnitFinder::startScans(cons
 void UnitFinder::scanSome(const std::string &Word, unsigned Capability) {
   for (const auto &Each : startScans(Word, Capability)) {
     try {
-      add(Each->Scanning.get(), false);
+      add(Each->Scanning.get(), Each->Command);
     } catch (const Error &Cause) {
       Problems.push_back({"scan-failed", "Clang cannot read " + Each->Command.File.string() + ": " +
                                              Cause.what()});
@@ -122,10 +123,10 @@ std::vector<KernelOrigin> UnitFinder::matches(const KernelRecord &Kernel) const 
     const std::vector<KernelSource> &Kernels = Known->Header->Kernels;
     const double Companions =
         std::ranges::count_if(Kernels, [&](auto &Other) { return Has(Other.Symbol); });
-    Ranked.emplace(
-        Has(Path(Source).filename()) + Has(Path(Source).parent_path()) +
-            Companions / Kernels.size(),
-        KernelOrigin{Known->File, Kernels[Known->ByName.find(Name)->second], Known->Header});
+    Ranked.emplace(Has(Path(Source).filename()) + Has(Path(Source).parent_path()) +
+                       Companions / Kernels.size(),
+                   KernelOrigin{Known->File, Kernels[Known->ByName.find(Name)->second],
+                                Known->Header, Known->Command});
   }
   std::vector<KernelOrigin> Found;
   for (auto &[Score, Origin] : Ranked)

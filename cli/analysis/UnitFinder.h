@@ -15,6 +15,7 @@ struct KernelOrigin {
   Path UnitFile;
   KernelSource Source;
   std::shared_ptr<const UnitHeader> Header;
+  std::optional<ScanCommand> Command; ///< If it was scanned.
 };
 
 /// Throws Error if Build has no database, or one without a command that compiles CUDA.
@@ -46,10 +47,12 @@ private:
   struct KnownUnit {
     Path File;
     std::shared_ptr<const UnitHeader> Header;
+    std::optional<ScanCommand> Command;
     std::multimap<std::string, size_t> ByName; ///< Indices into Header.Kernels.
   };
 
-  void add(const Path &File, bool IsNamedByContent);
+  /// One that was not scanned by a Command is named by its content.
+  void add(const Path &File, const std::optional<ScanCommand> &Command);
   /// Starts on the files that have Word in them, and so on all for an empty one. Returns them.
   std::vector<std::list<Unread>::iterator> startScans(const std::string &Word, unsigned Capability);
   /// The same, and waits for their units.

@@ -1,7 +1,7 @@
 #include "cli/lint/Budgets.h"
 
+#include "cli/database/OwnCompiler.h"
 #include "cli/database/Translation.h"
-#include "cli/lint/OwnCompiler.h"
 #include "model/Symbols.h"
 #include "report/UserText.h"
 

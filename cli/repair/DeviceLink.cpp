@@ -1,7 +1,7 @@
 #include "cli/repair/DeviceLink.h"
 
 #include "cli/analysis/UnitFinder.h"
-#include "cli/lint/OwnCompiler.h"
+#include "cli/database/OwnCompiler.h"
 #include "cli/lint/Paths.h"
 #include "model/Installation.h"
 #include "runtime/record/Cubin.h"

@@ -8,6 +8,8 @@ namespace gpuopt::record {
 static constexpr unsigned Growth = 4;
 static constexpr unsigned MostFailures = 3;
 static constexpr size_t MostShots = 6;
+/// By this launch, the data has moved on from the start even where the time has not.
+static constexpr uint64_t UnderWay = 256;
 
 /// A cold cache alone can move a time by less than both of these.
 static constexpr double ChangedRatio = 1.5;
@@ -28,8 +30,9 @@ bool CaptureSchedule::claim(const LaunchShape &Shape, uint32_t Correlation) {
   const bool MuchLarger = Threads >= Growth * MostThreads;
   const bool Changed =
       TimeToLook && Shots.size() < MostShots &&
-      std::ranges::none_of(
-          Shots, [&](const Shot &Old) { return Old.Shape == Shape && Old.isStillTypical(); });
+      (Seen == UnderWay ||
+       std::ranges::none_of(
+           Shots, [&](const Shot &Old) { return Old.Shape == Shape && Old.isStillTypical(); }));
   if (Failures >= MostFailures || !(std::exchange(Owed, false) || MuchLarger || Changed))
     return false;
   MostThreads = std::max(MostThreads, Threads);

@@ -10,8 +10,8 @@ namespace gpuopt::record {
 
 class CaptureSchedule {
 public:
-  /// Counts a selected launch. True for the first; for the 4th, 16th, 64th... unless a capsule has
-  /// its shape and time; and for one with four times the threads of any before.
+  /// Counts a selected launch. True for the first and the 256th; for the 4th, 16th, 64th... unless
+  /// a capsule has its shape and time; and for one with four times the threads of any before.
   bool claim(const LaunchShape &Shape, uint32_t Correlation);
 
   /// The claimed launch could not be captured. After a few of these no more are claimed.

@@ -57,7 +57,7 @@ TEST(CaptureSchedule, TakesAMuchLargerShapeAtOnceAndAnotherShapeLater) {
   for (unsigned Ordinal = 1; Ordinal <= 300; ++Ordinal)
     if (Schedule.claim({.Grid = {Ordinal < 7 ? 1U : Ordinal < 20 ? 100U : 150U, 1, 1}}, Ordinal))
       Claimed.push_back(Ordinal);
-  EXPECT_THAT(Claimed, ElementsAre(1, 7, 64));
+  EXPECT_THAT(Claimed, ElementsAre(1, 7, 64, 256));
 }
 
 TEST(CaptureSchedule, StopsTryingAfterThreeFailures) {

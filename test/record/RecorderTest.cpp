@@ -139,6 +139,10 @@ TEST_F(Recording, CapturesAgainOnlyWhenTheTimeHasChanged) {
   EXPECT_THAT(capturedOrdinals(record("slowing-down").Kernels.at(0)), ElementsAre(1, 16));
 }
 
+TEST_F(Recording, CapturesALongRunOnceMoreWhenItIsUnderWay) {
+  EXPECT_THAT(capturedOrdinals(record("chatty").Kernels.at(0)), ElementsAre(1, 256));
+}
+
 TEST_F(Recording, TheTypicalLaunchIsWhereTheTimeGoes) {
   const ShapeTimes Shape = record("converging").Kernels.at(0).Shapes.at(0);
   EXPECT_EQ(Shape.MedianUs, 2);

@@ -1,4 +1,4 @@
-#include "cli/lint/OwnCompiler.h"
+#include "cli/database/OwnCompiler.h"
 
 #include "cli/database/Words.h"
 #include "model/Installation.h"

@@ -1,0 +1,14 @@
+/// Times a kernel's source edits as nvcc compiles them. A twin is Clang's code, and the two
+/// compilers can gain very differently from one edit.
+#pragma once
+
+#include "cli/analysis/Laboratory.h"
+#include "cli/analysis/UnitFinder.h"
+
+namespace gpuopt {
+
+/// Replaces the gain of each worthwhile fix whose edit lies wholly in the compiled file. Where
+/// that fails, and for relocatable code, the twin's gain stands.
+void timeEditsWithNvcc(const Laboratory &Lab, const KernelOrigin &Origin, KernelReport &Report);
+
+} // namespace gpuopt
