@@ -50,7 +50,7 @@ std::vector<Diagnosis> findIdleTurns(const KernelView &Kernel) {
                                            "the work, or make that test the loop's bound",
                                            Test.Where.Line),
                      .Rewrites = {LeaveIdleLoop{Test.Id}},
-                     .Assumes = "the loop's counter only grows"}};
+                     .Assumes = "what the test compares only grows from turn to turn"}};
     // Unrolling blurs the counts of turns.
     Result.NeedsTwin = true;
   }

@@ -23,7 +23,8 @@ static bool hasSlotPerThread(const KernelView &Kernel, bool Dynamic) {
   return std::ranges::any_of(Known.Accesses, [&](const Access &At) {
     return At.In == Space::Shared && Known.Buffers[*At.Target].Bytes.has_value() != Dynamic &&
            !dependsOn(Known, At.Address, Op::Recurrence) &&
-           Kernel.strideAlong(At.Address, 0).value_or(0) != 0;
+           Kernel.strideAlong(At.Address, 0).value_or(0) != 0 &&
+           Kernel.evaluator((volume(Kernel.launch().Block) - 1) / WarpSize).lanesAt(At) != 0;
   });
 }
 
@@ -44,19 +45,24 @@ std::optional<Fix> withBlock(const KernelView &Kernel, const Dim3 &Block) {
       (volume(Block) > volume(Old.Block) && hasSlotPerThread(Kernel, false)))
     return std::nullopt;
   std::vector<std::string> With;
+  std::map<unsigned, uint64_t> ByOffset;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    if (Block[Axis] == Old.Block[Axis])
-      continue;
     const std::vector<BlockArgument> Tied = argumentsTiedToBlock(Kernel, Axis);
-    if (Tied.empty() && !reads(Known, Op::BlockDim, Axis))
-      return std::nullopt;
     for (const BlockArgument &Each : Tied) {
       const std::optional<ArgumentValue> Value = rescaled(Each, Old.Block[Axis], Block[Axis]);
-      if (!Value)
+      // One argument may stand for the side of a square block.
+      const bool IsNew = Value && ByOffset.try_emplace(Value->Offset, Value->Bits).second;
+      if (!Value || ByOffset[Value->Offset] != Value->Bits)
         return std::nullopt;
-      Anew.Arguments.push_back(*Value);
-      With.push_back(fmt::format("{} = {}", Each.Which.Name, Value->Bits));
+      if (IsNew && Block[Axis] != Old.Block[Axis]) {
+        Anew.Arguments.push_back(*Value);
+        With.push_back(fmt::format("{} = {}", Each.Which.Name, Value->Bits));
+      }
     }
+    if (Block[Axis] == Old.Block[Axis])
+      continue;
+    if (Tied.empty() && !reads(Known, Op::BlockDim, Axis))
+      return std::nullopt;
     // A grid-stride loop feeds larger blocks without taking blocks away.
     if (gridFollowsBlock(Kernel, Axis) &&
         !(reads(Known, Op::GridDim, Axis) && Block[Axis] > Old.Block[Axis]))

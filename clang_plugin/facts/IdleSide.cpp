@@ -47,12 +47,22 @@ static bool grows(Value *Of, const Loop &Home, unsigned Depth = 0) {
   }
 }
 
+/// As in the window test `unsigned(i - first) < width`, which starts out wrapped.
+static bool mayBeBelowZero(Value *Of, unsigned Depth = 0) {
+  auto *Step = dyn_cast<Instruction>(Of);
+  if (!isa_and_present<BinaryOperator, CastInst>(Step) || Depth == Deepest)
+    return match(Of, m_Negative());
+  return Step->getOpcode() == Instruction::Sub ||
+         any_of(Step->operands(), [&](Value *In) { return mayBeBelowZero(In, Depth + 1); });
+}
+
 /// Whether the comparison holds from some turn on, or fails from some turn on.
 static std::optional<bool> finalOutcome(ICmpInst &Compare, const Loop &Home) {
   const CmpInst::Predicate How = Compare.getPredicate();
   for (const unsigned Side : {0, 1})
     if (!Compare.isEquality() && grows(Compare.getOperand(Side), Home) &&
-        isSteady(Compare.getOperand(1 - Side), Home))
+        isSteady(Compare.getOperand(1 - Side), Home) &&
+        !(Compare.isUnsigned() && mayBeBelowZero(Compare.getOperand(Side))))
       return (ICmpInst::isLT(How) || ICmpInst::isLE(How)) == (Side == 1);
   return std::nullopt;
 }
@@ -73,17 +83,23 @@ std::optional<unsigned> idleSideOf(const FlatKernel &Kernel, BranchInst &Test) {
   const auto IsIdle = [&](const BasicBlock *Block) {
     return !Dominators.dominates(Working, Block);
   };
-  for (const BasicBlock *Block : make_filter_range(Home->blocks(), IsIdle))
-    if (any_of(*Block, [](const Instruction &Step) { return Step.mayHaveSideEffects(); }))
+  BasicBlock *Head = Home->getHeader();
+  const auto IsUsedAfter = [&](const Instruction &Step) {
+    return any_of(Step.users(), [&](auto *Use) { return !Home->contains(cast<Instruction>(Use)); });
+  };
+  for (BasicBlock *Block : make_filter_range(Home->blocks(), IsIdle)) {
+    if (Block == Head ? !isa<BranchInst>(Head->getTerminator()) : Home->isLoopExiting(Block))
       return std::nullopt;
-  // Besides counters, whatever the loop carries must pass an idle turn unchanged.
-  for (PHINode &Carried : Home->getHeader()->phis()) {
-    if (isCounter(&Carried, *Home)) {
-      if (any_of(Carried.users(),
-                 [&](User *Use) { return !Home->contains(cast<Instruction>(Use)); }))
+    for (Instruction &Step : *Block) {
+      const bool IsCarried = isa<PHINode>(Step) && Block == Head && !isCounter(&Step, *Home);
+      if (Step.mayHaveSideEffects() || (IsUsedAfter(Step) && !IsCarried && !isSteady(&Step, *Home)))
         return std::nullopt;
-      continue;
     }
+  }
+  // Besides counters, whatever the loop carries must pass an idle turn unchanged.
+  for (PHINode &Carried : Head->phis()) {
+    if (isCounter(&Carried, *Home))
+      continue;
     auto *Join = dyn_cast<PHINode>(Carried.getIncomingValueForBlock(Home->getLoopLatch()));
     if (!Join || any_of(Join->blocks(), [&](BasicBlock *From) {
           return IsIdle(From) && Join->getIncomingValueForBlock(From) != &Carried;

@@ -293,7 +293,7 @@ struct Flattened {
         Record && Record->isCompleteDefinition() && !Record->isInvalidDecl()) {
       for (const FieldDecl *Field : Record->fields())
         if (!Field->isBitField())
-          add(Context, Name + "." + Field->getNameAsString(), Field->getType(),
+          add(Context, memberName(Name, *Field), Field->getType(),
               Offset + Context.getFieldOffset(Field) / 8, Folder::fieldOf(Value, *Field));
       return;
     }

@@ -27,19 +27,10 @@ void addMembers(std::vector<Parameter> &Into, const Parameter &Whole, QualType T
     Into.push_back(Whole);
     return;
   }
-  // A lambda's fields have no names. Its user knows them as the variables that it captures.
-  llvm::DenseMap<const ValueDecl *, FieldDecl *> Captures;
-  FieldDecl *This = nullptr;
-  if (const auto *Closure = dyn_cast<CXXRecordDecl>(Record); Closure && Closure->isLambda())
-    Closure->getCaptureFields(Captures, This);
   for (const FieldDecl *Field : Record->fields()) {
     const auto Offset = static_cast<unsigned>(Context.getFieldOffset(Field) / 8);
-    std::string Name =
-        Whole.Name + (Field->getName().empty() ? "" : "." + Field->getNameAsString());
-    for (const auto &[Variable, Holder] : Captures)
-      if (Holder == Field)
-        Name = Variable->getNameAsString();
-    addMembers(Into, {Name, Whole.Index, Whole.Offset + Offset}, Field->getType(), Context);
+    addMembers(Into, {memberName(Whole.Name, *Field), Whole.Index, Whole.Offset + Offset},
+               Field->getType(), Context);
   }
 }
 
@@ -243,6 +234,18 @@ Location locate(const SourceManager &Sources, SourceLocation Place) {
   if (Presumed.isInvalid())
     return {};
   return {normalPath(Presumed.getFilename()), Presumed.getLine(), Presumed.getColumn()};
+}
+
+std::string memberName(const std::string &Whole, const FieldDecl &Field) {
+  llvm::DenseMap<const ValueDecl *, FieldDecl *> Captures;
+  FieldDecl *This = nullptr;
+  if (const auto *Closure = dyn_cast<CXXRecordDecl>(Field.getParent());
+      Closure && Closure->isLambda())
+    Closure->getCaptureFields(Captures, This);
+  for (const auto &[Variable, Holder] : Captures)
+    if (Holder == &Field)
+      return Variable->getNameAsString();
+  return Field.getName().empty() ? Whole : Whole + "." + Field.getNameAsString();
 }
 
 } // namespace gpuopt

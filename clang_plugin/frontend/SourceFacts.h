@@ -5,6 +5,7 @@
 
 namespace clang {
 class ASTContext;
+class FieldDecl;
 class SourceLocation;
 class SourceManager;
 } // namespace clang
@@ -24,5 +25,8 @@ std::string normalPath(std::string_view File);
 
 /// Where a macro was used, for a place inside one.
 Location locate(const clang::SourceManager &Sources, clang::SourceLocation Place);
+
+/// As "box.width". A lambda's field goes by the variable that it captures.
+std::string memberName(const std::string &Whole, const clang::FieldDecl &Field);
 
 } // namespace gpuopt

@@ -230,8 +230,11 @@ std::optional<Unit> tryScan(const ScanRequest &Request, ScanScope Scope, Attempt
   substitute(Plan.Repaired, Run.compiler());
   ScanAction Action(Request.Build.Compiler == "nvcc");
   if (const std::unique_ptr<llvm::Module> Code =
-          Run.compiler().ExecuteAction(Action) ? Action.takeModule() : nullptr)
+          Run.compiler().ExecuteAction(Action) ? Action.takeModule() : nullptr) {
+    if (Action.AsNvcc)
+      alignCastVariables(*Code);
     return Action.Maker->make(*Code);
+  }
   const bool AddsTextures = Run.log().MissesTextures && !Plan.WithTextures;
   Plan.WithTextures |= AddsTextures;
   const bool Repairs = Request.Build.Compiler == "nvcc" && Plan.RepairsLeft-- > 0 &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clang/AST/ASTConsumer.h>
+#include <llvm/IR/Module.h>
 
 #include <memory>
 
@@ -11,5 +12,8 @@ namespace gpuopt {
 /// at once. Clang keeps the alignment that tile was declared with. This consumer hides the
 /// declaration from it, and so must come before the code generator.
 std::unique_ptr<clang::ASTConsumer> trustCasts();
+
+/// Then gives the variables the alignment that those accesses rely on, as nvcc does.
+void alignCastVariables(llvm::Module &Code);
 
 } // namespace gpuopt

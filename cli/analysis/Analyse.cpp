@@ -152,7 +152,8 @@ Effort effortFor(size_t Index, double SharePercent, const AnalysisOptions &Optio
 
 /// Spare cores work for the next kernels, so that the GPU seldom waits for a compiler.
 void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
-                 std::deque<KernelStudy> &Studies, UnitFinder &Units, const Progress &Status) {
+                 std::deque<KernelStudy> &Studies, UnitFinder &Units, const Progress &Status,
+                 bool MayReplay) {
   const auto UpTo = [&](size_t More) { return std::min(Index + 1 + More, Kernels.size()); };
   for (size_t Next = Index; Next < UpTo(Compiler::cores() / 2); ++Next)
     Units.scanAhead(Kernels[Next]);
@@ -161,7 +162,7 @@ void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
   Status.step("reading its source");
   for (size_t Next = Index; Next < UpTo(std::min(Compiler::cores() / 4, 2)); ++Next)
     if (Next == Index || Units.scanAhead(Kernels[Next]))
-      Studies[Next].prepare(Units);
+      Studies[Next].prepare(Units, MayReplay);
 }
 
 } // namespace
@@ -203,7 +204,7 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
                                     "hotter kernels used up the analysis's time. Raise "
                                     "--budget, or choose this kernel with -k."});
     } else {
-      prepareFrom(Index, Kernels, Studies, Units, Status);
+      prepareFrom(Index, Kernels, Studies, Units, Status, !Done.Unfinished);
       Study.study(!Done.Unfinished, Wanted);
       if (!Wanted.Thorough && Study.Report.Replay)
         addNotes(Results.Notes,

@@ -236,7 +236,9 @@ void KernelStudy::replay(Evidence &Measured, Effort Wanted) {
   Twins.finish(Kernel, Diagnoses, Wanted, Report);
   attempt(NoEditCode, [&] { addSourceEdits(Measured, Diagnoses); });
   if (Wanted.Thorough)
-    timeEditsWithNvcc(Lab, *std::ranges::find(Origins, Unit, &KernelOrigin::Header), Report);
+    attempt(NoEditCode, [&] {
+      timeEditsWithNvcc(Lab, *std::ranges::find(Origins, Unit, &KernelOrigin::Header), Report);
+    });
   if (Sampled)
     addStalls(Sampled->Stalls.value(), Report);
   if (Kit.Options.Keep) {
@@ -276,13 +278,13 @@ void KernelStudy::countInHardware(Evidence &Measured) {
   Report.Roof = rooflineOf(Measured);
 }
 
-void KernelStudy::prepare(UnitFinder &Units) {
+void KernelStudy::prepare(UnitFinder &Units, bool MayReplay) {
   if (std::exchange(Prepared, true))
     return;
   Origins = Units.find(Record, Report.Notes);
   if (Origins.empty())
     return;
-  if (Chosen) {
+  if (MayReplay && Chosen) {
     ControlTwin = Kit.Tools.twin(recipeFor(Origins[0]));
     CountedTwin = Kit.Tools.countedTwin(recipeFor(Origins[0]));
   }

@@ -16,7 +16,7 @@ public:
   /// Readies the GPU for this kernel, if it is the first to be replayed.
   void openCard();
   /// Finds the source and starts the first twins, unless that has been done. It needs no GPU.
-  void prepare(UnitFinder &Units);
+  void prepare(UnitFinder &Units, bool MayReplay);
   /// Replays the prepared kernel if MayReplay and it has a capsule. Otherwise its findings are
   /// static.
   void study(bool MayReplay, Effort Wanted);

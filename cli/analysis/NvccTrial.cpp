@@ -11,17 +11,15 @@ namespace {
 
 constexpr Seconds CompileLimit{120};
 
-BuiltTwin compile(const KernelOrigin &Origin, const SourceEdit &Edit, const LaunchShape &Recorded,
+/// Compiles Text in place of the kernel's file.
+BuiltTwin compile(const KernelOrigin &Origin, const std::string &Text, const LaunchShape &Launch,
                   const Path &Folder) {
-  const std::vector<ChangedFile> Changes = changesOf(Edit);
   ScanCommand Command = Origin.Command.value();
   const Path Source = Command.Directory / Command.File;
-  if (Changes.size() != 1 || !std::filesystem::equivalent(Changes[0].File, Source))
-    throw Error("nvcc cannot be made to read a copy in place of a header");
   makeFolders(Folder);
   Command.File = Folder / Source.filename();
   Command.OwnOptions.insert(Command.OwnOptions.begin(), "-I" + Source.parent_path().string());
-  writeFile(Command.File, Changes[0].After);
+  writeFile(Command.File, Text);
   const Path Cubin = Folder / "edited.cubin";
   compileToCubin(Command, Origin.Header->Architecture, Cubin, CompileLimit);
   const record::CubinSymbols Symbols = record::readCubinSymbols(readFile(Cubin));
@@ -29,35 +27,106 @@ BuiltTwin compile(const KernelOrigin &Origin, const SourceEdit &Edit, const Laun
       std::ranges::find(Symbols.Kernels, portableName(Origin.Source.Symbol), portableName);
   if (Kernel == Symbols.Kernels.end())
     throw Error("the edited file has lost the kernel");
-  return {.Image = {Cubin, *Kernel, Edit.Launch.value_or(Recorded)},
-          .Variables = Symbols.Variables};
+  return {.Image = {Cubin, *Kernel, Launch}, .Variables = Symbols.Variables};
 }
 
-void retime(const Laboratory &Lab, const BuiltTwin &Edited, Speedup &Gain) {
-  const Trial Result = Lab.race(Edited, nullptr);
-  if (Result.Verdict == Outputs::Different)
-    return;
-  Speedup Timed = widened(speedupFromPairs(Result.AgainstUs, Result.TwinUs), Fix{}.Latitude);
-  Timed.Agreement = Result.Verdict;
-  Timed.MaxError = Result.Verdict == Outputs::Close ? Result.MaxError : std::nullopt;
-  Timed.Assumes = Gain.Assumes;
-  Timed.Compiler = "nvcc";
-  Gain = std::move(Timed);
-}
+class NvccTrial {
+public:
+  NvccTrial(const Laboratory &Lab, const KernelOrigin &Origin, KernelReport &Report)
+      : Lab(Lab), Origin(Origin), Report(Report) {}
 
-/// What was ranked by the twins' gains is ranked again.
-void settle(KernelReport &Report) {
-  for (Finding &Found : Report.Findings)
-    if (Found.Gain)
-      Found.Worthwhile = isWorthwhile(*Found.Gain);
-  std::ranges::stable_sort(Report.Findings, std::greater{},
-                           [](const Finding &Each) { return timeSavedBy(Each.Gain); });
-  if (Report.BestLaunch && !isWorthwhile(*Report.BestLaunch->Gain))
-    Report.BestLaunch.reset();
-  if (Report.Combined &&
-      timeSavedBy(Report.Findings.at(0).Gain) >= timeSavedBy(Report.Combined->Gain))
-    Report.Combined.reset();
-}
+  /// Offer is a Finding or an Alternative.
+  void start(auto &Offer) {
+    if (!Offer.Gain || !isWorthwhile(*Offer.Gain) || !Offer.Gain->Agreement || !Offer.Edit)
+      return;
+    const std::vector<ChangedFile> Changes = changesOf(*Offer.Edit);
+    // nvcc cannot be made to read a copy in place of a header.
+    if (Changes.size() != 1 ||
+        !std::filesystem::equivalent(Changes[0].File,
+                                     Origin.Command->Directory / Origin.Command->File))
+      return;
+    const auto Start = [&](const std::string &Text, const LaunchShape &Launch) {
+      return std::async(std::launch::async, compile, Origin, Text, Launch,
+                        Lab.kit().Tools.freshPath());
+    };
+    // The program's own code may be the driver's, or from before the file was last changed.
+    if (!Unedited.valid())
+      Unedited = Start(Changes[0].Before, Report.Launch.value());
+    Jobs.push_back({Offer.Advice, *Offer.Gain, Offer.Edit,
+                    Start(Changes[0].After, Offer.Edit->Launch.value_or(*Report.Launch))});
+  }
+
+  void finish() {
+    for (Job &Each : Jobs) {
+      Lab.kit().Status.step("timing an edit as nvcc compiles it");
+      try {
+        retime(Each);
+      } catch (const ReplayFailure &Failure) {
+        if (Failure.isTheTwinsFault())
+          withdraw(Each);
+      } catch (const std::exception &) { // The twin was timed, and its gain stands.
+      }
+    }
+    if (!Jobs.empty())
+      rankAgain();
+  }
+
+private:
+  struct Job {
+    const std::string &Advice;
+    Speedup &Gain;
+    std::optional<SourceEdit> &Edit;
+    std::future<BuiltTwin> Compiling;
+  };
+
+  void withdraw(Job &Wrong) {
+    Wrong.Edit.reset();
+    Report.Notes.push_back(
+        {NoEditCode, "as nvcc compiles it, the edit to '" + Wrong.Advice +
+                         "' changes the kernel's output, though the twin did not"});
+  }
+
+  void retime(Job &Each) {
+    const Trial Result = Lab.race(Each.Compiling.get(), &Unedited.get());
+    if (Result.Verdict == Outputs::Different) {
+      // Where Clang rounds otherwise, the right output is by now Clang's.
+      if (Report.Replay->ControlOutputs != Outputs::Different)
+        withdraw(Each);
+      return;
+    }
+    Speedup Timed = widened(speedupFromPairs(Result.AgainstUs, Result.TwinUs), Fix{}.Latitude);
+    Timed.Agreement = Result.Verdict;
+    Timed.MaxError = Result.Verdict == Outputs::Close ? Result.MaxError : std::nullopt;
+    Timed.Assumes = Each.Gain.Assumes;
+    Timed.Compiler = "nvcc";
+    // What was built on the twin's gain falls with it.
+    if (Timed.Value < Each.Gain.Low) {
+      Report.FixedRoof.reset();
+      if (Report.Combined && std::ranges::count(Report.Combined->Advice, Each.Advice) > 0)
+        Report.Combined.reset();
+    }
+    Each.Gain = std::move(Timed);
+  }
+
+  void rankAgain() {
+    for (Finding &Found : Report.Findings)
+      if (Found.Gain)
+        Found.Worthwhile = isWorthwhile(*Found.Gain);
+    std::ranges::stable_sort(Report.Findings, std::greater{},
+                             [](const Finding &Each) { return timeSavedBy(Each.Gain); });
+    if (Report.BestLaunch && !isWorthwhile(*Report.BestLaunch->Gain))
+      Report.BestLaunch.reset();
+    if (Report.Combined &&
+        timeSavedBy(Report.Findings.at(0).Gain) >= timeSavedBy(Report.Combined->Gain))
+      Report.Combined.reset();
+  }
+
+  const Laboratory &Lab;
+  const KernelOrigin &Origin;
+  KernelReport &Report;
+  std::shared_future<BuiltTwin> Unedited;
+  std::vector<Job> Jobs;
+};
 
 } // namespace
 
@@ -65,27 +134,15 @@ void timeEditsWithNvcc(const Laboratory &Lab, const KernelOrigin &Origin, Kernel
   if (!Origin.Command || Origin.Command->Compiler != "nvcc" ||
       std::ranges::count(Origin.Command->Flags, "-fgpu-rdc") > 0)
     return;
-  std::vector<std::pair<Speedup *, std::future<BuiltTwin>>> Jobs;
-  const auto Start = [&](auto &Offer) {
-    if (Offer.Gain && isWorthwhile(*Offer.Gain) && Offer.Gain->Agreement && Offer.Edit)
-      Jobs.emplace_back(&*Offer.Gain,
-                        std::async(std::launch::async, compile, Origin, *Offer.Edit,
-                                   Report.Launch.value(), Lab.kit().Tools.freshPath()));
-  };
+  NvccTrial Edits(Lab, Origin, Report);
   for (Finding &Found : Report.Findings) {
-    Start(Found);
-    std::ranges::for_each(Found.Alternatives, Start);
+    Edits.start(Found);
+    for (Alternative &Other : Found.Alternatives)
+      Edits.start(Other);
   }
   if (Report.BestLaunch)
-    Start(*Report.BestLaunch);
-  for (auto &[Gain, Job] : Jobs) {
-    Lab.kit().Status.step("timing an edit as nvcc compiles it");
-    try {
-      retime(Lab, Job.get(), *Gain);
-    } catch (const std::exception &) { // The twin was timed, and its gain stands.
-    }
-  }
-  settle(Report);
+    Edits.start(*Report.BestLaunch);
+  Edits.finish();
 }
 
 } // namespace gpuopt

@@ -7,8 +7,8 @@
 
 namespace gpuopt {
 
-/// Replaces the gain of each worthwhile fix whose edit lies wholly in the compiled file. Where
-/// that fails, and for relocatable code, the twin's gain stands.
+/// Replaces the gain of each worthwhile fix whose edit lies wholly in the compiled file. An edit
+/// that proves wrong is withdrawn. For relocatable code the twin's gain stands.
 void timeEditsWithNvcc(const Laboratory &Lab, const KernelOrigin &Origin, KernelReport &Report);
 
 } // namespace gpuopt

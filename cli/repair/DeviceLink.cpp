@@ -50,6 +50,25 @@ std::vector<Path> gather(const ScanCommand &Command, const Compilations &Builds,
   return Parts;
 }
 
+/// The first, and those that define what it needs. The others may belong to another program.
+std::vector<Path> neededOf(const std::vector<Path> &Cubins) {
+  std::vector<Path> Needed;
+  std::set<std::string> Wanted;
+  std::set<std::string> Defined;
+  const auto Supplies = [&](const Path &Cubin) {
+    return std::ranges::any_of(record::readCubinSymbols(readFile(Cubin)).Exported, [&](auto &Name) {
+      return Wanted.contains(Name) && !Defined.contains(Name);
+    });
+  };
+  for (auto Next = Cubins.begin(); Next != Cubins.end();
+       Next = std::ranges::find_if(Cubins, Supplies)) {
+    const record::CubinSymbols Own = record::readCubinSymbols(readFile(Needed.emplace_back(*Next)));
+    Wanted.insert(Own.Undefined.begin(), Own.Undefined.end());
+    Defined.insert(Own.Exported.begin(), Own.Exported.end());
+  }
+  return Needed;
+}
+
 } // namespace
 
 Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools) {
@@ -72,7 +91,7 @@ Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compile
   const Path Linker = Command.Toolkit ? *Command.Toolkit / "bin/nvlink"
                                       : findInToolkit("bin/nvlink").value_or("nvlink");
   Words Link{Linker, "--arch", Architecture, "-o", Whole};
-  Link.insert(Link.end(), Parts.begin(), Parts.end());
+  std::ranges::copy(neededOf(Parts), std::back_inserter(Link));
   Subprocess(Link).finish(CompileLimit);
   return Whole;
 }

@@ -288,16 +288,23 @@ private:
     std::optional<Note> NoCounters;
     const Equipment Kit{Options, Tools, Worker, Status, NoPeaks, NoCounters};
     const auto Named = namedAddresses(Kernel.Kept.Kernel, Input);
+    // Buffers may share an allocation, which is compared or ignored as a whole.
+    const auto NamesIn = [&](const std::vector<Region> &Places) {
+      std::vector<std::string> Names;
+      for (const auto &[Name, Address] : Named)
+        if (std::ranges::any_of(Places, [&](auto &Place) { return Place.contains(Address); }))
+          Names.push_back(Name);
+      return Names;
+    };
     std::vector<uint64_t> Ignored;
-    for (const auto &[Name, Address] : Named)
-      if (std::ranges::count(Arguments.Ignored, Name) > 0) {
-        Into.Ignored.push_back(Name);
-        Ignored.push_back(Address);
+    for (const Region &Place : Input.Regions)
+      if (const std::vector<std::string> Names = NamesIn({Place});
+          std::ranges::find_first_of(Names, Arguments.Ignored) != Names.end()) {
+        Ignored.push_back(Place.Address);
+        std::ranges::copy(Names, std::back_inserter(Into.Ignored));
       }
     const Trial Race = Laboratory(Kit, Input).race(Image, nullptr, Ignored);
-    for (const auto &[Name, Address] : Named)
-      if (std::ranges::any_of(Race.Differing, [&](auto &Place) { return Place.contains(Address); }))
-        Into.Differing.push_back(Name);
+    Into.Differing = NamesIn(Race.Differing);
     Into.Agreement = Race.Verdict;
     Into.MaxError = Race.MaxError;
     if (Race.Verdict == Outputs::Different)

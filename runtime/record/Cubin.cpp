@@ -85,6 +85,8 @@ CubinSymbols readCubinSymbols(std::string_view Image) {
       const auto Symbol = load<Elf64_Sym>(File.contents(Table), Offset);
       const std::string_view Name = File.text(Table.sh_link, Symbol.st_name);
       const unsigned Type = ELF64_ST_TYPE(Symbol.st_info);
+      if (Symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(Symbol.st_info) != STB_LOCAL)
+        Found.Exported.emplace_back(Name);
       if (Symbol.st_shndx == SHN_UNDEF) {
         if (!Name.empty() && !isSuppliedByDriver(Name))
           Found.Undefined.emplace_back(Name);

@@ -11,8 +11,8 @@ struct CubinSymbols {
   std::set<std::string, std::less<>> Kernels;
   /// Its __device__, __constant__ and __managed__ variables.
   std::vector<std::string> Variables;
-  /// What it leaves to other relocatable code.
-  std::vector<std::string> Undefined;
+  /// What it leaves to other relocatable code, and what it offers.
+  std::vector<std::string> Undefined, Exported;
 };
 
 /// Throws Error if Image is not a whole 64-bit ELF file.

@@ -138,16 +138,17 @@ Trial Replay::tryTwin(const TrialRequest &Request) {
   Memory.reset(Twin);
   run(Twin);
   std::vector<Difference> Found = Memory.compare(Twin);
+  Standard Wanted = Expected;
   std::vector<Region> Differing;
   for (size_t I = 0; I < Found.size(); ++I) {
     const Region &Place = Saved.Regions[I];
     if (std::ranges::any_of(Request.Ignored, [&](uint64_t At) { return Place.contains(At); }))
-      Found[I] = {};
+      Found[I] = Wanted.Noise[I] = {};
     else if (isWrong(Found[I], I, Expected))
       Differing.push_back(Place);
   }
-  Trial Result{.Verdict = judge(Found, Expected),
-               .MaxError = maxError(Found, Expected),
+  Trial Result{.Verdict = judge(Found, Wanted),
+               .MaxError = maxError(Found, Wanted),
                .Uses = Twin.resources(),
                .Differing = std::move(Differing)};
   if (Result.Verdict != Outputs::Different)

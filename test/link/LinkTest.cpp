@@ -16,7 +16,8 @@ void writeRelocatableProject(const TemporaryFolder &Home, const std::string &Com
                   "__global__ void apply(float *x) { x[threadIdx.x] = bend(x[threadIdx.x]); }\n"},
       {"curve.cu", "extern __device__ float gain;\n"
                    "__device__ float bend(float v) { return sqrtf(v) * gain; }\n"},
-      {"data.cu", "__device__ float gain = 2;\n"}};
+      {"data.cu", "__device__ float gain = 2;\n"},
+      {"other-program.cu", "__device__ float gain = 3;\n"}};
   std::string Entries;
   for (const auto &[Name, Text] : Files) {
     writeFile(Home.path() / Name, Text);

@@ -69,3 +69,31 @@ __global__ void usesCounter(const float *x, float *out, int first, int last) {
       sum += x[i + threadIdx.x];
   OUT = sum + i;
 }
+
+__global__ void hasAnotherExit(const float *x, float *out, int first, int last) {
+  float sum = 0;
+  for (int i = 0; i < last; i += blockDim.x) {
+    if (first + i + threadIdx.x < last)
+      sum += x[i + threadIdx.x];
+    if (i == 59904 && x[0] > 1e30f)
+      break;
+  }
+  OUT = sum;
+}
+
+__global__ void window(const float *x, float *out, int first, int last) {
+  float sum = 0;
+  for (int i = 0; i < last; i += blockDim.x)
+    if (i + threadIdx.x - (first - 60000) < 400)
+      sum += x[i + threadIdx.x];
+  OUT = sum;
+}
+
+__global__ void usesNextCounter(const float *x, float *out, int first, int last) {
+  float sum = 0;
+  int i = 0;
+  while ((i += 128) < last)
+    if (first + i + threadIdx.x < last)
+      sum += x[i + threadIdx.x];
+  OUT = first > 0 ? sum : sum + i;
+}

@@ -1,6 +1,7 @@
 // RUN: try-fixes %s search toldItsThreads:4000:128:900,128 toldItsTiles:64:256:64 \
 // RUN:   toldItsItems:2500:100:25,4 findsItsItems:2500:60:15 rowPerBlock:4000:128:128 \
-// RUN:   repeats:64:256:256 | FileCheck %s --implicit-check-not=passes --implicit-check-not=failed
+// RUN:   repeats:64:256:256 squareSide:100:16x16:64,16 table:64:256:4000 \
+// RUN:   | FileCheck %s --implicit-check-not=passes --implicit-check-not=failed
 
 extern __shared__ float tile[];
 
@@ -66,4 +67,24 @@ __global__ void rowPerBlock(float *x, int n) {
 __global__ void repeats(float *x, int turns) {
   for (int t = 0; t < turns; ++t)
     x[blockIdx.x * blockDim.x + threadIdx.x] *= 0.5f;
+}
+
+// No other block is square, and a table's size is not the block's.
+// CHECK-LABEL: kernel squareSide
+// CHECK-NOT: fix: launch
+__global__ void squareSide(float *x, int n, int side) {
+  for (int j = threadIdx.y; j < n; j += side)
+    for (int i = threadIdx.x; i < n; i += side)
+      x[(blockIdx.x * n + j) * n + i] = 0;
+}
+
+// CHECK-LABEL: kernel table
+// CHECK-NEXT: fix: launch 128 blocks of 128 threads{{$}}
+__global__ void table(float *x, int n) {
+  for (int r = 0; r < n; ++r) {
+    if (threadIdx.x < 32)
+      tile[threadIdx.x] = r;
+    __syncthreads();
+    x[blockIdx.x * blockDim.x + threadIdx.x] += tile[r & 2047];
+  }
 }
