@@ -67,7 +67,7 @@ void addRun(CLI::App &App, int &Status, std::vector<std::string> Program) {
       ->type_name("DIR");
   Command
       .add_option("-k,--kernel-name", Arguments.Kernel,
-                  "Only kernels of this name, or regex:PATTERN")
+                  "Only kernels of this name, or regex:PATTERN, or mangled:TEXT")
       ->type_name("NAME");
   Command.add_option("-s,--launch-skip", Arguments.Skip, "Skip so many matching launches");
   Command.add_option("-c,--launch-count", Arguments.Count,

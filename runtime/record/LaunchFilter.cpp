@@ -44,6 +44,10 @@ LaunchFilter::LaunchFilter(const Settings &Asked)
   if (!Asked.Kernel)
     return;
   std::string_view Pattern = *Asked.Kernel;
+  if (consume(Pattern, "mangled:")) {
+    InSymbol = Pattern;
+    return;
+  }
   if (!consume(Pattern, "regex:")) {
     MatchesName = [Wanted = *Asked.Kernel](const std::string &Name) { return Name == Wanted; };
     return;
@@ -59,7 +63,7 @@ LaunchFilter::LaunchFilter(const Settings &Asked)
 
 bool LaunchFilter::matches(std::string_view Symbol) const {
   if (!MatchesName)
-    return true;
+    return Symbol.find(InSymbol) != std::string_view::npos;
   const std::string Name = qualifiedNameOf(Symbol);
   return MatchesName(Name.substr(Name.rfind(':') + 1)) || MatchesName(Name);
 }

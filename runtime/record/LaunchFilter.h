@@ -30,6 +30,7 @@ private:
 
   std::vector<RangePattern> Included, Excluded;
   std::function<bool(const std::string &)> MatchesName;
+  std::string InSymbol;
   uint64_t Skip;
   std::optional<uint64_t> Count;
   uint64_t Seen = 0;

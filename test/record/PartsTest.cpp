@@ -21,6 +21,8 @@ TEST(LaunchFilter, MatchesTheBaseNameOrTheQualifiedOne) {
   EXPECT_TRUE(Matches("add", "_ZN2ns3addI4TileEEvPT_"));
   EXPECT_TRUE(Matches("ns::add", "_ZN2ns3addI4TileEEvPT_"));
   EXPECT_TRUE(Matches("regex:^a.d\\d$", "_ZN2ns4add2EPf"));
+  EXPECT_TRUE(Matches("mangled:advect", "_Z7forEachIZ6advectvEUliE_EvT_"));
+  EXPECT_FALSE(Matches("mangled:diffuse", "_Z7forEachIZ6advectvEUliE_EvT_"));
   EXPECT_FALSE(Matches("add", "_Z4add2Pf"));
   EXPECT_FALSE(Matches("regex:Tile", "_Z3add4Tile"));
   EXPECT_FALSE(Matches("add", "_Z99add"));
