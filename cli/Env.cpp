@@ -1,6 +1,7 @@
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
 #include "model/Installation.h"
+#include "model/Subprocess.h"
 
 #include <fmt/core.h>
 

@@ -40,12 +40,16 @@ void addSmallCommands(CLI::App &App, int &Status) {
   Clean.add_option("folder", Folder, "The run folder [gpuopt-out]");
   auto [Explain, Rule] =
       subcommand(App, "explain", "Show a rule's page, or list the rules", Status, explain);
-  Explain.add_option("rule", Rule);
+  Explain.add_option("rule", Rule, "The rule to show [list them all]");
 
   auto [Access, Warp] =
       subcommand(App, "access", "Print what one warp-wide memory access costs", Status, access);
-  Access.add_option("--space", Warp.Space)->required()->check(CLI::IsMember({"shared", "global"}));
-  Access.add_option("--op", Warp.Operation)->required()->check(CLI::IsMember({"load", "store"}));
+  Access.add_option("--space", Warp.Space, "The memory that is accessed")
+      ->required()
+      ->check(CLI::IsMember({"shared", "global"}));
+  Access.add_option("--op", Warp.Operation, "What the warp does")
+      ->required()
+      ->check(CLI::IsMember({"load", "store"}));
   Access.add_option("--bytes", Warp.Bytes, "What each lane moves")
       ->required()
       ->check(CLI::IsMember({1, 2, 4, 8, 16}));

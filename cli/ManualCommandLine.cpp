@@ -60,7 +60,7 @@ void addManualCommands(CLI::App &App) {
   const auto Shell = std::make_shared<std::string>();
   App.add_subcommand("completion", "Print the script with which a shell completes gpuopt's words")
       ->callback([&App, Shell] { print(stdout, Writers.at(*Shell)(describe(App))); })
-      ->add_option("shell", *Shell)
+      ->add_option("shell", *Shell, "The shell to write it for")
       ->required()
       ->check(CLI::IsMember({"bash", "fish", "zsh"}));
 }

@@ -1,6 +1,7 @@
 #include "cli/Commands.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
+#include "model/Subprocess.h"
 
 #include <fmt/core.h>
 
@@ -70,6 +71,10 @@ Outcome finish(const RunFolder &First, const ReportArguments &Arguments) {
   for (const Path &Folder : Arguments.Folders)
     if (std::error_code Missing; !std::filesystem::equivalent(Folder, First.path(), Missing))
       Found.add(RunFolder(Folder), Arguments.Session);
+  if (Found.Processes.empty() && std::filesystem::exists(First.path() / "report.json"))
+    throw Error(First.path().string() +
+                " holds a report, but not the recording that a new analysis needs. "
+                "To show it, leave out --again, --summary and --session");
   if (Found.Processes.empty())
     throw Error(First.path().string() + " holds no recorded run. Make one with: gpuopt run -o " +
                 shellWord(First.path().string()) + " -- PROGRAM");

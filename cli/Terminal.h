@@ -21,7 +21,4 @@ std::vector<std::string> reportFormats();
 void show(const Analysis &Results, std::string Format, const std::optional<Path> &Output,
           const std::vector<Path> &Runs = {});
 
-/// As one word of a POSIX shell.
-std::string shellWord(std::string_view Text);
-
 } // namespace gpuopt

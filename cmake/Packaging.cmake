@@ -8,7 +8,12 @@ write_basic_package_version_file(${package_folder}/gpuoptConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(DIRECTORY ${package_folder} DESTINATION lib/cmake)
 install(DIRECTORY docs DESTINATION share/doc/gpuopt)
-install(FILES README.md DESTINATION share/doc/gpuopt)
+# With the files that the manual links to.
+foreach(file README.md bench/pairs/README.md examples/recorded/report.json examples/slurm/job.sh
+             model/Analysis.h model/RunLayout.h)
+  cmake_path(GET file PARENT_PATH folder)
+  install(FILES ${file} DESTINATION share/doc/gpuopt/${folder})
+endforeach()
 
 set(CPACK_GENERATOR TGZ)
 find_program(GPUOPT_DPKG dpkg)

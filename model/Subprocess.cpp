@@ -24,6 +24,19 @@ static void closeOnce(int &Descriptor) {
     close(std::exchange(Descriptor, -1));
 }
 
+std::string shellWord(std::string_view Text) {
+  const auto IsPlain = [](unsigned char Letter) {
+    return std::isalnum(Letter) != 0 ||
+           std::string_view("/._-+:@").find(Letter) != std::string_view::npos;
+  };
+  if (!Text.empty() && std::ranges::all_of(Text, IsPlain))
+    return std::string(Text);
+  std::string Quoted = "'";
+  for (const char Letter : Text)
+    Quoted += Letter == '\'' ? std::string("'\\''") : std::string(1, Letter);
+  return Quoted + "'";
+}
+
 std::vector<char *> pointersTo(const std::vector<std::string> &Words) {
   std::vector<char *> Pointers;
   for (const std::string &Word : Words)

@@ -15,6 +15,9 @@ using Seconds = std::chrono::duration<double>;
 /// As exec and posix_spawn take them, with a null at the end. They point into Words.
 std::vector<char *> pointersTo(const std::vector<std::string> &Words);
 
+/// As one word of a POSIX shell, for a command that the user is shown.
+std::string shellWord(std::string_view Text);
+
 /// A child whose standard input, output and error are ours to use. It is killed with this object.
 class Subprocess {
 public:

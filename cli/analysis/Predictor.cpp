@@ -235,9 +235,9 @@ void Predictor::finish(const KernelView &Kernel, const std::vector<Diagnosis> &D
   const bool Combines =
       Best && Wanted.Thorough && Kernel.facts().Lines.back().First <= Wanted.MostSitesToCombine;
   if (Best && Wanted.Thorough && !Combines)
-    Report.Notes.push_back(
-        {"not-combined", "it is large for its share of the time, so its fixes were not timed "
-                         "together. Choose it with -k, or give --min-share 0."});
+    Report.Notes.push_back({"not-combined",
+                            "it is large for its share of the time, so its fixes were not timed "
+                            "together. Choose it with -k, or give --min-share 0."});
   if (Combines)
     Best->Counting = Lab.kit().Tools.countedTwin(Best->Recipe);
   const auto MendsLaunch = [](const Finding &Found) {

@@ -39,7 +39,7 @@ void addLint(CLI::App &App, int &Status) {
   Command.add_option("-j,--jobs", Arguments.Jobs, "Files to check at a time [one for each core]")
       ->check(CLI::Range(1, 1024));
   Command.add_option("--timeout", Arguments.TimeoutSeconds, "Seconds that one file may take")
-      ->check(notNegative())
+      ->check(notNegative().description(""))
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   Command.footer("Compiler flags, nvcc's or Clang's, follow --.\n"

@@ -1,5 +1,5 @@
-#include "cli/Terminal.h"
 #include "cli/manual/Manual.h"
+#include "model/Subprocess.h"
 
 #include <fmt/format.h>
 

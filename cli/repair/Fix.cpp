@@ -8,6 +8,7 @@
 #include "cli/repair/Repair.h"
 #include "cli/repair/SourceWriter.h"
 #include "cli/repair/StoredRun.h"
+#include "model/Subprocess.h"
 #include "report/Quantities.h"
 #include "report/Terminal.h"
 

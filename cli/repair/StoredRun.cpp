@@ -1,9 +1,9 @@
 #include "cli/repair/StoredRun.h"
 
-#include "cli/Terminal.h"
 #include "model/Json.h"
 #include "model/Recording.h"
 #include "model/RunLayout.h"
+#include "model/Subprocess.h"
 
 #include <set>
 

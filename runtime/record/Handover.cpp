@@ -15,17 +15,6 @@
 
 namespace gpuopt::record {
 
-static std::string shellWord(const std::string &Word) {
-  constexpr const char *Plain =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,/:@%";
-  if (Word.find_first_not_of(Plain) == Word.npos)
-    return Word;
-  std::string Quoted = "'";
-  for (const char Letter : Word)
-    Quoted += Letter == '\'' ? std::string("'\\''") : std::string(1, Letter);
-  return Quoted + "'";
-}
-
 /// Returns errno, or 0.
 static int spawn(const std::vector<std::string> &Command, pid_t &Child) {
   const std::vector<char *> Arguments = pointersTo(Command);

@@ -82,12 +82,13 @@ Checks listToolkits(const std::vector<Toolkit> &Installed, const Toolkit *Used) 
                  ? checkUsed(*Used)
                  : Check{"toolkit", Failed,
                          "no CUDA toolkit is in CUDA_HOME, on PATH or in /usr/local/cuda", GetOne}};
-  for (const Toolkit &Other : Installed)
-    if (!Other.Used)
+  for (const Toolkit &Other : Installed) {
+    const bool GivesAssembler = findInToolkit(Assembler) == Path(Other.Root) / Assembler;
+    // A folder such as /usr/local may hold only a wrapper that starts a toolkit's ptxas.
+    if (!Other.Used && (GivesAssembler || Other.Version || has(Other.Root, Libdevice)))
       All.push_back({"other-toolkit", Ok,
-                     titleOf(Other) + (findInToolkit(Assembler) == Path(Other.Root) / Assembler
-                                           ? " gives only its ptxas"
-                                           : " is not used")});
+                     titleOf(Other) + (GivesAssembler ? " gives only its ptxas" : " is not used")});
+  }
   for (const char *Variable : {"CUDA_HOME", "CUDA_PATH"})
     if (const auto Root = environmentVariable(Variable); Root && !has(*Root, Assembler))
       All.push_back({"other-toolkit", Warning,

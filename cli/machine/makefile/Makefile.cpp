@@ -2,6 +2,7 @@
 #include "cli/database/Words.h"
 #include "cli/machine/Commands.h"
 #include "cli/machine/makefile/LineInfo.h"
+#include "model/Subprocess.h"
 #include "report/Quantities.h"
 
 #include <fmt/core.h>
