@@ -224,4 +224,11 @@ bool dependsOn(const Facts &Kernel, ExprId Root, Op Kind, std::optional<int64_t>
   });
 }
 
+const Expr &bare(const Facts &Kernel, ExprId Id) {
+  const Expr *Node = &Kernel.Exprs.at(Id);
+  while (Node->Kind == Op::Resize || Node->Kind == Op::ZExt)
+    Node = &Kernel.Exprs.at(Node->Operands.at(0));
+  return *Node;
+}
+
 } // namespace gpuopt

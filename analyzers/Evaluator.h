@@ -59,4 +59,7 @@ private:
 bool anyNode(const Facts &Kernel, ExprId Root, const std::function<bool(ExprId)> &Matches);
 bool dependsOn(const Facts &Kernel, ExprId Root, Op Kind, std::optional<int64_t> Value = {});
 
+/// The node beneath any changes of width.
+const Expr &bare(const Facts &Kernel, ExprId Id);
+
 } // namespace gpuopt

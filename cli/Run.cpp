@@ -61,9 +61,7 @@ int runProgram(const std::vector<std::string> &Command, const Variables &Extra) 
 }
 
 /// A mistake in the options should not cost a whole run of the program.
-void checkOptions(const RunArguments &Arguments) {
-  if (Arguments.Options.Build)
-    cudaCommandsIn(*Arguments.Options.Build);
+void checkKernelFilter(const RunArguments &Arguments) {
   try {
     if (Arguments.Kernel.starts_with("regex:")) [[maybe_unused]]
       const std::regex Pattern(Arguments.Kernel.substr(6));
@@ -91,9 +89,9 @@ std::optional<std::string> prepare(const Path &Folder, const RunArguments &Argum
 }
 
 /// Null if even that fails, which the analysis will meet again and report.
-HeadStart *headStartOn(const Path &Build, std::optional<HeadStart> &Holder) {
+HeadStart *headStartOn(const std::vector<ScanCommand> &Commands, std::optional<HeadStart> &Holder) {
   try {
-    return &Holder.emplace(cudaCommandsIn(Build));
+    return &Holder.emplace(Commands);
   } catch (const std::exception &) {
     return nullptr;
   }
@@ -169,7 +167,11 @@ bool isLastToSpeak(const Path &Folder, const ClusterTask &Task) {
 Path defaultRunFolder() { return environmentVariable("GPUOPT_DIR").value_or("gpuopt-out"); }
 
 int run(const RunArguments &Arguments) {
-  checkOptions(Arguments);
+  // A bad database is reported before the program runs, too.
+  const std::vector<ScanCommand> Commands = Arguments.Options.Build
+                                                ? cudaCommandsIn(*Arguments.Options.Build)
+                                                : std::vector<ScanCommand>{};
+  checkKernelFilter(Arguments);
   const Path Folder = std::filesystem::absolute(
       Arguments.Output.empty() ? defaultRunFolder() : Path(expandOutputName(Arguments.Output)));
   const std::optional<ClusterTask> Task = taskSharing(Arguments);
@@ -180,7 +182,7 @@ int run(const RunArguments &Arguments) {
   std::optional<HeadStart> Early;
   // The cores that a rank sees may be its neighbours' too.
   if (Options.Build && !Obstacle && clusterTask().value_or(ClusterTask{}).Ranks.value_or(1) == 1)
-    Options.Early = headStartOn(*Options.Build, Early);
+    Options.Early = headStartOn(Commands, Early);
   const int Status =
       runProgram(Arguments.Program,
                  Obstacle ? Variables{{"GPUOPT", "off"}}

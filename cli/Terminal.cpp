@@ -4,8 +4,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 namespace gpuopt {
 
 Colour colourFor(std::FILE *Stream) {

@@ -7,13 +7,6 @@ namespace {
 
 using Test = std::function<bool(ExprId)>;
 
-const Expr &bare(const Facts &Known, ExprId Id) {
-  const Expr *Node = &Known.Exprs.at(Id);
-  while (Node->Kind == Op::Resize || Node->Kind == Op::ZExt)
-    Node = &Known.Exprs.at(Node->Operands.at(0));
-  return *Node;
-}
-
 Test is(const Facts &Known, Op Kind, int64_t Value) {
   return [&Known, Kind, Value](ExprId Id) {
     return bare(Known, Id).Kind == Kind && bare(Known, Id).Value == Value;
@@ -65,7 +58,7 @@ unsigned threadsPerItem(const KernelView &Kernel, unsigned Axis) {
   for (const Expr &Node : Known.Exprs) {
     const bool Shifts = Node.Kind == Op::LShr || Node.Kind == Op::AShr;
     if ((!Shifts && Node.Kind != Op::SDiv && Node.Kind != Op::UDiv) ||
-        !anyNode(Known, Node.Operands[0], is(Known, Op::ThreadIdx, Axis)) ||
+        !dependsOn(Known, Node.Operands[0], Op::ThreadIdx, Axis) ||
         dependsOn(Known, Node.Operands[0], Op::BlockIdx, Axis) ||
         dependsOn(Known, Node.Operands[1], Op::Opaque))
       continue;

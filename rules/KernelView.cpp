@@ -194,9 +194,7 @@ const Region *KernelView::regionOf(const Access &At) const {
 }
 
 std::optional<std::string> KernelView::nameOf(ExprId Value) const {
-  const Expr *Node = &Known.Exprs.at(Value);
-  while (Node->Kind == Op::Resize || Node->Kind == Op::ZExt)
-    Node = &Known.Exprs.at(Node->Operands.at(0));
+  const Expr *Node = &bare(Known, Value);
   if (Node->Kind == Op::BlockDim || Node->Kind == Op::GridDim)
     return std::string(Node->Kind == Op::BlockDim ? "blockDim." : "gridDim.") +
            "xyz"[Node->Value % 3];

@@ -19,7 +19,7 @@ using namespace llvm;
 
 namespace gpuopt {
 
-static void check(llvm::Error Failure) {
+void checkBitcode(llvm::Error Failure) {
   if (Failure)
     throw gpuopt::Error("the bitcode cannot be used: " + toString(std::move(Failure)));
 }
@@ -52,7 +52,7 @@ Toolchain::Toolchain(Unit TheSource) : Source(std::move(TheSource)) {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
-  check(getLazyBitcodeModule({Source.Bitcode, header().Source}, Context).moveInto(Code));
+  checkBitcode(getLazyBitcodeModule({Source.Bitcode, header().Source}, Context).moveInto(Code));
   std::string Problem;
   const Target *Ptx = TargetRegistry::lookupTarget(Code->getTargetTriple(), Problem);
   if (!Ptx)
@@ -71,13 +71,13 @@ Toolchain::~Toolchain() = default;
 FunctionAnalysisManager &Toolchain::analyses() { return Passes->OfFunction; }
 
 Function &Toolchain::load(Function &Function) {
-  check(Function.materialize());
+  checkBitcode(Function.materialize());
   return Function;
 }
 
 void Toolchain::run(Function &Function, StringRef Pipeline) {
   FunctionPassManager Manager;
-  check(Passes->Builder.parsePassPipeline(Manager, Pipeline));
+  checkBitcode(Passes->Builder.parsePassPipeline(Manager, Pipeline));
   forget(Function);
   Manager.run(Function, analyses());
 }
@@ -85,7 +85,7 @@ void Toolchain::run(Function &Function, StringRef Pipeline) {
 void Toolchain::forget(Function &Function) { analyses().clear(Function, Function.getName()); }
 
 void Toolchain::keepOnly(Function &Kernel) {
-  check(Code->materializeAll());
+  checkBitcode(Code->materializeAll());
   removeFromUsedLists(*Code,
                       [](Constant *Used) { return isa<Function>(Used->stripPointerCasts()); });
   for (Function &Other : *Code) {
@@ -107,7 +107,7 @@ void Toolchain::linkLibdevice() {
     throw gpuopt::Error("the CUDA toolkit's libdevice was not found. Set CUDA_HOME.");
   const std::string Bitcode = readFile(*File);
   std::unique_ptr<Module> Library;
-  check(getLazyBitcodeModule({Bitcode, "libdevice"}, Context).moveInto(Library));
+  checkBitcode(getLazyBitcodeModule({Bitcode, "libdevice"}, Context).moveInto(Library));
   Library->setTargetTriple(Code->getTargetTriple());
   Library->setDataLayout(Code->getDataLayout());
   Linker::linkModules(*Code, std::move(Library), Linker::LinkOnlyNeeded,
@@ -154,7 +154,7 @@ std::string Toolchain::compile(Function &Kernel, function_ref<void()> Finish) {
   const std::array Levels{OptimizationLevel::O0, OptimizationLevel::O1, OptimizationLevel::O2,
                           OptimizationLevel::O3};
   ModulePassManager Pipeline;
-  check(Passes->Builder.parsePassPipeline(Pipeline, "globaldce"));
+  checkBitcode(Passes->Builder.parsePassPipeline(Pipeline, "globaldce"));
   Pipeline.addPass(
       Passes->Builder.buildPerModuleDefaultPipeline(Levels.at(std::min(header().OptLevel, 3U))));
   Pipeline.run(*Code, Passes->OfModule);

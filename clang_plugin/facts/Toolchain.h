@@ -49,4 +49,7 @@ private:
   std::unique_ptr<Managers> Passes;
 };
 
+/// Throws Error if LLVM could not read or use some bitcode.
+void checkBitcode(llvm::Error Failure);
+
 } // namespace gpuopt

@@ -1,5 +1,8 @@
 #include "clang_plugin/tool/UnitLinker.h"
 
+#include "clang_plugin/facts/Instructions.h"
+#include "clang_plugin/facts/Toolchain.h"
+
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Module.h>
@@ -10,14 +13,11 @@ using namespace llvm;
 namespace gpuopt {
 namespace {
 
-constexpr unsigned SharedAddressSpace = 3;
-
 std::unique_ptr<Module> open(const Unit &Source, LLVMContext &Context) {
-  Expected<std::unique_ptr<Module>> Code =
-      getLazyBitcodeModule({Source.Bitcode, Source.Header.Source}, Context);
-  if (!Code)
-    throw gpuopt::Error("the bitcode cannot be used: " + toString(Code.takeError()));
-  return std::move(*Code);
+  std::unique_ptr<Module> Code;
+  checkBitcode(
+      getLazyBitcodeModule({Source.Bitcode, Source.Header.Source}, Context).moveInto(Code));
+  return Code;
 }
 
 bool comesWithCuda(StringRef Name) {
@@ -30,7 +30,7 @@ std::vector<std::string> missingIn(const Module &Code) {
   // threadIdx and its kin are weak, and dynamic shared memory is declared extern.
   for (const GlobalValue &Value : Code.global_values())
     if (Value.isDeclaration() && !Value.hasExternalWeakLinkage() &&
-        Value.getAddressSpace() != SharedAddressSpace && !comesWithCuda(Value.getName()))
+        Value.getAddressSpace() != SharedSpace && !comesWithCuda(Value.getName()))
       Names.push_back(Value.getName().str());
   return Names;
 }
@@ -66,8 +66,7 @@ std::vector<std::string> missingSymbols(const Unit &Source) {
 Unit linkUnits(Unit Source, const std::vector<Unit> &Others) {
   LLVMContext Context;
   const std::unique_ptr<Module> Code = open(Source, Context);
-  if (llvm::Error Failure = Code->materializeAll())
-    throw gpuopt::Error("the bitcode cannot be used: " + toString(std::move(Failure)));
+  checkBitcode(Code->materializeAll());
   // What one file gives may need a file that came before it.
   for (size_t Round = 0, Taken = 1; Taken > 0 && Round <= Others.size(); ++Round)
     Taken = count_if(Others, [&](const Unit &Other) {

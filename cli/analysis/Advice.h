@@ -25,6 +25,11 @@ inline double timeSavedBy(const std::optional<Speedup> &Gain) {
   return Gain ? 1 - 1 / Gain->Value : -INFINITY;
 }
 
+inline void putBestFirst(std::vector<Finding> &Findings) {
+  std::ranges::stable_sort(Findings, std::greater{},
+                           [](const Finding &Each) { return timeSavedBy(Each.Gain); });
+}
+
 template <class Attempt> void putAdvisedFirst(std::vector<Attempt> &Attempts) {
   double Most = 0;
   for (const Attempt &Each : Attempts)
@@ -73,8 +78,7 @@ std::vector<Finding> findingsOf(const std::vector<Diagnosis> &Diagnoses,
     if (!Diagnoses[Index].NeedsTwin || Found.Worthwhile == true)
       Findings.push_back(std::move(Found));
   }
-  std::ranges::stable_sort(Findings, std::greater{},
-                           [](const Finding &Each) { return timeSavedBy(Each.Gain); });
+  putBestFirst(Findings);
   return Findings;
 }
 

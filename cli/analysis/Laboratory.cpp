@@ -1,6 +1,7 @@
 #include "cli/analysis/Laboratory.h"
 
 #include "analyzers/Census.h"
+#include "analyzers/Statistics.h"
 #include "model/Symbols.h"
 #include "rules/Wording.h"
 
@@ -44,6 +45,13 @@ Census Laboratory::count(const BuiltTwin &Twin, std::vector<Note> &Notes) const 
         {"not-counted", "the counts leave out the work and traffic of these instructions: " +
                             listed(Twin.Legend->Uncounted)});
   return Taker.readTrace(Run(Taker.tracingPlan()));
+}
+
+Speedup gainIn(const Trial &Race, double Allowance) {
+  Speedup Gain = widened(speedupFromPairs(Race.AgainstUs, Race.TwinUs), Allowance);
+  Gain.Agreement = Race.Verdict;
+  Gain.MaxError = Race.Verdict == Outputs::Close ? Race.MaxError : std::nullopt;
+  return Gain;
 }
 
 std::multimap<std::string, uint64_t> namedAddresses(const KernelSource &Kernel,

@@ -37,6 +37,9 @@ private:
   const Capsule &Input;
 };
 
+/// What a race that was timed shows, with its interval widened by a relative Allowance.
+Speedup gainIn(const Trial &Race, double Allowance);
+
 /// The captured addresses that the kernel knows by name: its pointer arguments, and variables.
 std::multimap<std::string, uint64_t> namedAddresses(const KernelSource &Kernel,
                                                     const Capsule &Input);

@@ -2,6 +2,7 @@
 
 #include "cli/analysis/Advice.h"
 #include "cli/database/OwnCompiler.h"
+#include "cli/database/Request.h"
 #include "model/Patch.h"
 #include "model/Symbols.h"
 #include "runtime/record/Cubin.h"
@@ -14,11 +15,9 @@ constexpr Seconds CompileLimit{120};
 /// Compiles Text in place of the kernel's file.
 BuiltTwin compile(const KernelOrigin &Origin, const std::string &Text, const LaunchShape &Launch,
                   const Path &Folder) {
-  ScanCommand Command = Origin.Command.value();
-  const Path Source = Command.Directory / Command.File;
+  const Path Source = Origin.Command->Directory / Origin.Command->File;
+  const ScanCommand Command = commandForCopy(*Origin.Command, Source, Folder / Source.filename());
   makeFolders(Folder);
-  Command.File = Folder / Source.filename();
-  Command.OwnOptions.insert(Command.OwnOptions.begin(), "-I" + Source.parent_path().string());
   writeFile(Command.File, Text);
   const Path Cubin = Folder / "edited.cubin";
   compileToCubin(Command, Origin.Header->Architecture, Cubin, CompileLimit);
@@ -94,9 +93,7 @@ private:
         withdraw(Each);
       return;
     }
-    Speedup Timed = widened(speedupFromPairs(Result.AgainstUs, Result.TwinUs), Fix{}.Latitude);
-    Timed.Agreement = Result.Verdict;
-    Timed.MaxError = Result.Verdict == Outputs::Close ? Result.MaxError : std::nullopt;
+    Speedup Timed = gainIn(Result, Fix{}.Latitude);
     Timed.Assumes = Each.Gain.Assumes;
     Timed.Compiler = "nvcc";
     // What was built on the twin's gain falls with it.
@@ -112,8 +109,7 @@ private:
     for (Finding &Found : Report.Findings)
       if (Found.Gain)
         Found.Worthwhile = isWorthwhile(*Found.Gain);
-    std::ranges::stable_sort(Report.Findings, std::greater{},
-                             [](const Finding &Each) { return timeSavedBy(Each.Gain); });
+    putBestFirst(Report.Findings);
     if (Report.BestLaunch && !isWorthwhile(*Report.BestLaunch->Gain))
       Report.BestLaunch.reset();
     if (Report.Combined &&
@@ -131,8 +127,7 @@ private:
 } // namespace
 
 void timeEditsWithNvcc(const Laboratory &Lab, const KernelOrigin &Origin, KernelReport &Report) {
-  if (!Origin.Command || Origin.Command->Compiler != "nvcc" ||
-      std::ranges::count(Origin.Command->Flags, "-fgpu-rdc") > 0)
+  if (!Origin.Command || Origin.Command->Compiler != "nvcc" || isRelocatable(*Origin.Command))
     return;
   NvccTrial Edits(Lab, Origin, Report);
   for (Finding &Found : Report.Findings) {

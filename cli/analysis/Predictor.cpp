@@ -83,17 +83,13 @@ void Predictor::time(Attempt &Try, const Diagnosis &For) {
     // A wrong guess at an argument's meaning would be timed as less work.
     if (Result.Verdict == Outputs::NotComparable && !Twin.Image.Changed.empty())
       throw Error("it passes other arguments, and the kernel's output cannot be checked");
-    Speedup Gain = widened(speedupFromPairs(Result.AgainstUs, Result.TwinUs),
-                           std::hypot(Try.Tried->Latitude, Baseline.Mismatch));
+    Speedup Gain = gainIn(Result, std::hypot(Try.Tried->Latitude, Baseline.Mismatch));
     Gain.From = Baseline.Mismatch > MostMismatch ? Basis::Modelled : Basis::Timed;
-    Gain.Agreement = Result.Verdict;
-    Gain.MaxError = Result.Verdict == Outputs::Close ? Result.MaxError : std::nullopt;
     Gain.Assumes = Try.Tried->Assumes;
     if (Result.Verdict == Outputs::NotComparable)
       Gain.Assumes += (Gain.Assumes.empty() ? "" : "; ") +
                       std::string("it keeps the results, which could not be checked");
     Try.Gain = Gain;
-
     Try.Uses = Result.Uses;
     save(Twin, For.Found.Rule);
   } catch (const ReplayFailure &Cause) {

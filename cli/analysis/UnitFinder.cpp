@@ -77,7 +77,9 @@ std::vector<std::list<UnitFinder::Unread>::iterator> UnitFinder::startScans(cons
   std::vector<std::list<Unread>::iterator> Chosen;
   for (auto Each = Unscanned.begin(); Each != Unscanned.end(); ++Each) {
     const ScanCommand &Command = Each->Command;
-    if (contentOrNothing(Command.File).find(Word) == std::string::npos)
+    if (!Each->Text)
+      Each->Text = contentOrNothing(Command.File);
+    if (Each->Text->find(Word) == std::string::npos)
       continue;
     if (!Each->Scanning.valid()) {
       const ScanRequest Request = requestFor(Command, architectureFor(Command, Capability));

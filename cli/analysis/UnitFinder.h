@@ -42,6 +42,7 @@ private:
   struct Unread {
     ScanCommand Command;
     std::future<Path> Scanning;
+    std::optional<std::string> Text; ///< Read once, since every kernel searches it.
   };
 
   struct KnownUnit {

@@ -56,4 +56,15 @@ ScanRequest requestFor(const ScanCommand &Command, const std::string &Architectu
   return Request;
 }
 
+bool isRelocatable(const ScanCommand &Command) {
+  return std::ranges::count(Command.Flags, "-fgpu-rdc") > 0;
+}
+
+ScanCommand commandForCopy(ScanCommand Command, const Path &Original, const Path &Copy) {
+  Command.File = Copy;
+  for (std::vector<std::string> *Options : {&Command.Flags, &Command.OwnOptions})
+    Options->insert(Options->begin(), "-I" + Original.parent_path().string());
+  return Command;
+}
+
 } // namespace gpuopt

@@ -17,4 +17,9 @@ std::string newestArchitecture(const ScanCommand &Command);
 
 ScanRequest requestFor(const ScanCommand &Command, const std::string &Architecture);
 
+bool isRelocatable(const ScanCommand &Command);
+
+/// Compiles Copy in place of Original, and still finds the headers that lie beside that.
+ScanCommand commandForCopy(ScanCommand Command, const Path &Original, const Path &Copy);
+
 } // namespace gpuopt

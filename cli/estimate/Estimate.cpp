@@ -82,7 +82,7 @@ void checkNames(const GivenLaunch &Given, const std::vector<KernelSource> &Kerne
   std::set<std::string> Numbers;
   for (const KernelSource &Kernel : Kernels)
     for (const KernelArgument &Each : Kernel.Arguments)
-      if (Each.Kind == KernelArgument::Integer || Each.Kind == KernelArgument::Real)
+      if (isNumber(Each))
         Numbers.insert(Each.Name);
   for (const auto &[Name, Value] : Given.Parts.Values)
     if (!Numbers.contains(Name))

@@ -6,7 +6,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-
 #include <utility>
 
 namespace gpuopt {
@@ -115,8 +114,7 @@ void LaunchPlan::requireAllFor(const sim::Program &Kernel, const Facts &Known) c
       }))
     Options += " --shared BYTES";
   for (const KernelArgument &Each : Source.Arguments)
-    if ((Each.Kind == KernelArgument::Integer || Each.Kind == KernelArgument::Real) &&
-        !Site.Values.contains(Each.Name) &&
+    if (isNumber(Each) && !Site.Values.contains(Each.Name) &&
         ((Kernel.Branching | Kernel.Addressing) & sim::fromArgument(Each.Offset)) != 0)
       Options += " --arg " + Each.Name + "=NUMBER";
   if (!Options.empty())

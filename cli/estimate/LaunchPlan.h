@@ -15,6 +15,10 @@ struct GivenLaunch {
   LaunchSite Parts;
 };
 
+inline bool isNumber(const KernelArgument &Each) {
+  return Each.Kind == KernelArgument::Integer || Each.Kind == KernelArgument::Real;
+}
+
 /// The bytes of an integer or real argument, and zeros for any other. Throws Error if Value does
 /// not fit.
 ArgumentValue valueFor(const KernelArgument &Number, double Value);

@@ -2,6 +2,7 @@
 
 #include "cli/analysis/UnitFinder.h"
 #include "cli/database/OwnCompiler.h"
+#include "cli/database/Request.h"
 #include "cli/lint/Paths.h"
 #include "model/Installation.h"
 #include "runtime/record/Cubin.h"
@@ -13,24 +14,21 @@ namespace {
 
 constexpr Seconds CompileLimit{1800};
 
-bool isRelocatable(const ScanCommand &Command) {
-  return std::ranges::count(Command.Flags, "-fgpu-rdc") > 0;
-}
-
 /// Compiles Command and then, round by round, the sources that mention a symbol which is missing.
 std::vector<Path> gather(const ScanCommand &Command, const Compilations &Builds,
                          const std::function<Path(const ScanCommand &)> &Compile,
                          const std::function<Words(const std::vector<Path> &)> &MissingFrom) {
   std::vector<Path> Parts{Compile(Command)};
-  std::set<Path> Others = isRelocatable(Command) ? Builds.sources() : std::set<Path>{};
+  if (!isRelocatable(Command))
+    return Parts;
+  std::set<Path> Others = Builds.sources();
   // An edited copy stands in for its original.
+  const bool IsCopy = Others.erase(realPath(Command.File)) == 0;
   std::erase_if(Others, [&](const Path &Source) {
-    const bool IsReplaced = Builds.sources().contains(realPath(Command.File))
-                                ? Source == realPath(Command.File)
-                                : Source.filename() == Command.File.filename();
-    return IsReplaced || !std::filesystem::exists(Source);
+    return (IsCopy && Source.filename() == Command.File.filename()) ||
+           !std::filesystem::exists(Source);
   });
-  for (size_t Linked = 0; isRelocatable(Command) && Linked < Parts.size();) {
+  for (size_t Linked = 0; Linked < Parts.size();) {
     Linked = Parts.size();
     const Words Missing = MissingFrom(Parts);
     std::vector<std::future<Path>> Jobs;

@@ -2,7 +2,6 @@
 
 #include "cli/repair/DeviceLink.h"
 #include "model/Symbols.h"
-#include "runtime/record/Cubin.h"
 
 namespace gpuopt {
 
@@ -23,11 +22,15 @@ const UnitHeader &Rebuild::header() {
   return *Header;
 }
 
+const record::CubinSymbols &Rebuild::cubin() {
+  if (!InCubin)
+    InCubin = record::readCubinSymbols(readFile(CubinFile.get()));
+  return *InCubin;
+}
+
 std::vector<std::string> Rebuild::symbols() {
-  if (CubinFile.valid()) {
-    const record::CubinSymbols Found = record::readCubinSymbols(readFile(CubinFile.get()));
-    return {Found.Kernels.begin(), Found.Kernels.end()};
-  }
+  if (CubinFile.valid())
+    return {cubin().Kernels.begin(), cubin().Kernels.end()};
   std::vector<std::string> All;
   for (const KernelSource &Each : header().Kernels)
     All.push_back(Each.Symbol);
@@ -47,8 +50,7 @@ const KernelSource *Rebuild::sourceOf(const std::string &Symbol) {
 BuiltTwin Rebuild::image(const std::string &Symbol, const LaunchShape &Launch,
                          const Capsule &Input) {
   if (CubinFile.valid())
-    return {.Image = {CubinFile.get(), Symbol, Launch},
-            .Variables = record::readCubinSymbols(readFile(CubinFile.get())).Variables};
+    return {.Image = {CubinFile.get(), Symbol, Launch}, .Variables = cubin().Variables};
   return Tools.twin({UnitFile.get(), Symbol, Launch, Input.Arguments}).get();
 }
 

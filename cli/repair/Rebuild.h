@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/repair/Compilations.h"
+#include "runtime/record/Cubin.h"
 
 namespace gpuopt {
 
@@ -18,13 +19,14 @@ public:
 
 private:
   Compiler &Tools;
-
   std::shared_future<Path> UnitFile;
   std::optional<UnitHeader> Header;
   /// For a program that nvcc built, since each compiler makes its own code.
   std::shared_future<Path> CubinFile;
+  std::optional<record::CubinSymbols> InCubin;
 
   const UnitHeader &header();
+  const record::CubinSymbols &cubin();
 };
 
 } // namespace gpuopt

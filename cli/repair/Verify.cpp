@@ -3,6 +3,7 @@
 #include "cli/Terminal.h"
 #include "cli/analysis/Laboratory.h"
 #include "cli/analysis/UnitFinder.h"
+#include "cli/database/Request.h"
 #include "cli/estimate/LaunchPlan.h"
 #include "cli/lint/Paths.h"
 #include "cli/repair/Prediction.h"
@@ -64,10 +65,6 @@ void checkParameters(const KernelSource &Old, const KernelSource *New) {
                 " is not one of the captured launch, so the program has to be run again");
 }
 
-bool isNumber(const KernelArgument &Each) {
-  return Each.Kind == KernelArgument::Integer || Each.Kind == KernelArgument::Real;
-}
-
 /// The one value that all the launches in the source give to a part of the shape.
 template <class T>
 std::optional<T> constantOf(const KernelSource &Kernel, std::optional<T> LaunchSite::*Part) {
@@ -92,7 +89,7 @@ public:
   Verification run() {
     const std::set<Path> Sources = sourcesThatRead();
     if (Sources.empty()) {
-      Rebuild Copy(commandForCopy(), Builds, Tools);
+      Rebuild Copy(commandOfUnknownFile(), Builds, Tools);
       const std::vector<std::string> Symbols = Copy.symbols();
       for (const Subject &Each : Subjects)
         if (!Arguments.NewName.empty() || !successorsOf(Each.Kept.Symbol, Symbols, Run).empty())
@@ -175,17 +172,13 @@ private:
   }
 
   /// A file that the run does not know is taken for an edited copy of one that it does.
-  ScanCommand commandForCopy() const {
+  ScanCommand commandOfUnknownFile() const {
     const auto Namesake = std::ranges::find(
         Subjects, File.filename(), [](const Subject &Each) { return sourceOf(Each).filename(); });
     const Path Original = sourceOf(Namesake == Subjects.end() ? Subjects[0] : *Namesake);
     if (Original.empty() || Builds.sources().contains(File))
       return Builds.commandFor(File);
-    ScanCommand Command = Builds.commandFor(Original);
-    Command.File = File;
-    for (Words *Options : {&Command.Flags, &Command.OwnOptions})
-      Options->insert(Options->begin(), "-I" + Original.parent_path().string());
-    return Command;
+    return commandForCopy(Builds.commandFor(Original), Original, File);
   }
 
   std::string symbolIn(Rebuild &Edited, const Subject &Kernel) const {
