@@ -32,7 +32,7 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder model analyzers rules clang_plugin runtime report cli)
+foreach(folder support model analyzers rules toolchain clang_plugin runtime engine report cli)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Packaging.cmake)

@@ -1,2 +1,3 @@
-gpuopt_library(analyzers Census.cpp Evaluator.cpp LineCosts.cpp Occupancy.cpp Relief.cpp
-  Roofline.cpp Stalls.cpp Statistics.cpp WarpModel.cpp USES gpuopt_model)
+file(GLOB analyzer_sources CONFIGURE_DEPENDS *.cpp)
+gpuopt_library(analyzers ${analyzer_sources} USES gpuopt_model)
+add_subdirectory(simulator)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/Analysis.h"
+#include "model/Counters.h"
 
 namespace gpuopt {
 

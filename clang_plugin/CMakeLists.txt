@@ -15,18 +15,16 @@ gpuopt_library(frontend ${frontend_sources} USES gpuopt_model gpuopt_llvm_header
 
 # The plugin links no LLVM library: the compiler that loads it has them all.
 add_library(gpuopt-plugin MODULE plugin/Embedding.cpp plugin/Handover.cpp plugin/Plugin.cpp)
-target_link_libraries(gpuopt-plugin PRIVATE gpuopt_frontend)
+target_link_libraries(gpuopt-plugin PRIVATE gpuopt_frontend gpuopt_toolchain)
 set_target_properties(gpuopt-plugin PROPERTIES PREFIX "" OUTPUT_NAME gpuopt SUFFIX "")
 compile_piece(Loader.bc plugin/Loader.cpp -c -emit-llvm -fPIC -fno-exceptions)
 gpuopt_embed(gpuopt-plugin LoaderBitcode ${CMAKE_CURRENT_BINARY_DIR}/Loader.bc)
 gpuopt_ship(gpuopt-plugin ${GPUOPT_PRIVATE_DIR})
 
-gpuopt_library(ptx counted/Instrumenter.cpp counted/Ptx.cpp USES gpuopt_model)
+gpuopt_library(ptx counted/Instrumenter.cpp USES gpuopt_analyzers)
 compile_piece(Hooks.ptx counted/Hooks.cu -S --cuda-device-only -nocudainc -nocudalib
               --cuda-gpu-arch=sm_75 --cuda-path=${GPUOPT_CUDA_ROOT} -Wno-unknown-cuda-version)
 gpuopt_embed(gpuopt_ptx HooksPtx ${CMAKE_CURRENT_BINARY_DIR}/Hooks.ptx)
-
-add_subdirectory(simulator)
 
 file(GLOB twin_sources CONFIGURE_DEPENDS facts/*.cpp twins/*.cpp)
 gpuopt_library(twins ${twin_sources} counted/SiteLines.cpp
@@ -34,15 +32,33 @@ gpuopt_library(twins ${twin_sources} counted/SiteLines.cpp
   <llvm/Analysis/LoopInfo.h> <llvm/IR/Dominators.h> <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h>
   <llvm/IR/IntrinsicInst.h> <llvm/IR/IntrinsicsNVPTX.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h>)
 
+file(GLOB_RECURSE transform_sources CONFIGURE_DEPENDS transforms/*.cpp)
+gpuopt_library(transforms ${transform_sources}
+  USES gpuopt_analyzers gpuopt_frontend gpuopt_toolchain PRECOMPILE
+  <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
+  <clang/AST/StmtCXX.h> <clang/AST/TypeLoc.h> <clang/Basic/SourceManager.h> <clang/Lex/Lexer.h>
+  <llvm/ADT/StringExtras.h>)
+
 # Clang and LLVM are linked statically, so that a GPU node needs neither. The libraries are named
 # by file: their CMake targets would bring in the shared libLLVM and Z3.
-add_executable(gpuopt-compile tool/Checker.cpp tool/Main.cpp tool/NoPolly.cpp
-  tool/Repairs.cpp tool/Scanner.cpp tool/TrustedCasts.cpp tool/UnitLinker.cpp)
 file(GLOB llvm_archives ${LLVM_LIBRARY_DIR}/libLLVM*.a ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a)
 find_library(GPUOPT_ZSTD NAMES libzstd.a zstd REQUIRED)
 find_library(GPUOPT_ZLIB NAMES libz.a z REQUIRED)
-target_link_libraries(gpuopt-compile PRIVATE gpuopt_twins gpuopt_frontend
-  "-Wl,--start-group" ${llvm_archives} "-Wl,--end-group" ${GPUOPT_ZSTD} ${GPUOPT_ZLIB})
+file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
+list(FILTER tool_sources EXCLUDE REGEX "/(Main|NoPolly)\\.cpp$")
+gpuopt_library(tool ${tool_sources} USES gpuopt_transforms gpuopt_twins gpuopt_frontend)
+
+# gpuopt_link_clang(PROGRAM) gives a program the scanner, the transforms and the twin builder.
+function(gpuopt_link_clang program)
+  get_property(archives GLOBAL PROPERTY gpuopt_llvm_archives)
+  target_sources(${program} PRIVATE ${PROJECT_SOURCE_DIR}/clang_plugin/tool/NoPolly.cpp)
+  target_link_libraries(${program} PRIVATE gpuopt_tool
+    "-Wl,--start-group" ${archives} "-Wl,--end-group" ${GPUOPT_ZSTD} ${GPUOPT_ZLIB})
+endfunction()
+set_property(GLOBAL PROPERTY gpuopt_llvm_archives ${llvm_archives})
+
+add_executable(gpuopt-compile tool/Main.cpp)
+gpuopt_link_clang(gpuopt-compile)
 gpuopt_self_contained(gpuopt-compile)
 gpuopt_ship(gpuopt-compile ${GPUOPT_PRIVATE_DIR})
 

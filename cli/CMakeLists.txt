@@ -1,9 +1,7 @@
-add_subdirectory(database)
-
-file(GLOB command_sources CONFIGURE_DEPENDS *.cpp analysis/*.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER command_sources EXCLUDE REGEX "/(Main|[A-Za-z]+CommandLine)\\.cpp$")
 gpuopt_library(commands ${command_sources}
-  USES gpuopt_cuda gpuopt_database gpuopt_record gpuopt_report gpuopt_rules)
+  USES gpuopt_engine gpuopt_record gpuopt_report)
 
 file(GLOB rule_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
 add_custom_command(OUTPUT rules.md COMMAND ${CMAKE_COMMAND} -E cat ${rule_pages} > rules.md

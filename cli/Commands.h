@@ -1,7 +1,7 @@
 /// The subcommands, each in a file of its own. They return the exit status, or throw Error.
 #pragma once
 
-#include "cli/analysis/Options.h"
+#include "engine/Options.h"
 
 #include <vector>
 

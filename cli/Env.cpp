@@ -1,7 +1,7 @@
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
-#include "model/Installation.h"
-#include "model/Subprocess.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
 
 #include <fmt/core.h>
 

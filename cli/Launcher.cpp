@@ -1,8 +1,8 @@
 #include "cli/Launcher.h"
 
-#include "cli/database/Record.h"
-#include "model/Installation.h"
-#include "model/Subprocess.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
+#include "toolchain/Record.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /// `gpuopt cc`: records a compiler's command, and then becomes that compiler.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <optional>
 #include <vector>

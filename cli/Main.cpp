@@ -3,7 +3,7 @@
 #include "cli/Commands.h"
 #include "cli/Launcher.h"
 #include "cli/Terminal.h"
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 namespace gpuopt {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "model/Basics.h"
 #include "model/Cluster.h"
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <unistd.h>
 

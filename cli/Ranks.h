@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/Cluster.h"
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <chrono>
 

@@ -1,7 +1,7 @@
 #include "cli/Commands.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
 
 #include <fmt/core.h>
 

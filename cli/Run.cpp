@@ -3,10 +3,10 @@
 #include "cli/Ranks.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
-#include "cli/analysis/UnitFinder.h"
-#include "model/Installation.h"
-#include "model/Subprocess.h"
 #include "runtime/cuda/DeviceInfo.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
+#include "toolchain/UnitFinder.h"
 
 #include <fmt/core.h>
 

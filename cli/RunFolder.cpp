@@ -1,9 +1,9 @@
 #include "cli/RunFolder.h"
 
 #include "cli/Terminal.h"
-#include "model/Json.h"
 #include "model/RunLayout.h"
 #include "report/Views.h"
+#include "support/Json.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

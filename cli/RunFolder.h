@@ -1,7 +1,7 @@
 /// A run folder as a whole: its sessions, its reports, and the capsules that it keeps.
 #pragma once
 
-#include "cli/analysis/Analyse.h"
+#include "engine/Analyse.h"
 
 namespace gpuopt {
 

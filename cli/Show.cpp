@@ -1,10 +1,10 @@
 /// Chooses a report's format, and writes it.
 #include "cli/Terminal.h"
 
-#include "model/Json.h"
 #include "model/Recording.h"
 #include "model/RunLayout.h"
 #include "report/TraceView.h"
+#include "support/Json.h"
 
 #include <unistd.h>
 

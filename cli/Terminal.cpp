@@ -1,6 +1,6 @@
 #include "cli/Terminal.h"
 
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <unistd.h>
 

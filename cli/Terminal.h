@@ -1,8 +1,8 @@
 /// Writing for a terminal and for a shell.
 #pragma once
 
-#include "model/Files.h"
 #include "report/Views.h"
+#include "support/Files.h"
 
 #include <cstdio>
 

@@ -5,7 +5,7 @@
 #include "model/Device.h"
 #include "model/Edit.h"
 #include "model/Program.h"
-#include "model/Replay.h"
+#include "model/Tuned.h"
 
 #include <map>
 #include <optional>
@@ -15,22 +15,6 @@ namespace gpuopt {
 
 constexpr unsigned AnalysisSchema = 1;
 
-struct Speedup {
-  double Value = 1;
-  double Low = 1;
-  double High = 1;
-  Basis From = Basis::Timed;
-  std::optional<Outputs> Agreement;
-  std::optional<double> MaxError;
-  std::string Assumes;  ///< What one input cannot prove.
-  std::string Compiler; ///< "nvcc" if that compiled the edited source for it. Empty for a twin.
-
-  void fields(auto &F) {
-    F("value", Value)("low", Low)("high", High)("basis", From)("outputs", Agreement);
-    F("max_error", MaxError)("assumes", Assumes)("compiler", Compiler);
-  }
-};
-
 /// Another fix that was tried for a finding: with its gain, or with the reason that it has none.
 struct Alternative {
   std::string Advice;
@@ -38,10 +22,11 @@ struct Alternative {
   std::string Failure;
   std::optional<double> ProgramSpeedup;
   std::optional<SourceEdit> Edit;
+  std::string Transform;
 
   void fields(auto &F) {
     F("advice", Advice)("speedup", Gain)("failure", Failure)("program_speedup", ProgramSpeedup);
-    F("edit", Edit);
+    F("edit", Edit)("transform", Transform);
   }
 };
 
@@ -69,7 +54,11 @@ struct Finding {
   std::vector<Alternative> Alternatives;
   std::optional<Stall> Stalled; ///< Its line and the related ones together.
   std::optional<WarpPicture> Warp;
-  std::optional<SourceEdit> Edit; ///< Makes the advised fix, if that is a local change.
+  std::optional<SourceEdit> Edit; ///< Makes the advised fix.
+  std::string Transform;          ///< That wrote Edit.
+  std::string NoEdit;             ///< Why there is none.
+  /// Set if the advised fix was tried and was wrong. It then has no Gain and no Edit.
+  std::string Failure;
 
   void fields(auto &F) {
     F("rule", Rule);
@@ -77,7 +66,7 @@ struct Finding {
     F("source_line", SourceLine)("related", Related)("message", Message)("advice", Advice);
     F("certain", Certain)("speedup", Gain)("worthwhile", Worthwhile);
     F("program_speedup", ProgramSpeedup)("alternatives", Alternatives)("stall", Stalled);
-    F("warp", Warp)("edit", Edit);
+    F("warp", Warp)("edit", Edit)("transform", Transform)("no_edit", NoEdit)("failure", Failure);
   }
 };
 
@@ -140,12 +129,16 @@ struct Roofline {
   }
 };
 
-/// Several fixes timed in one twin.
+/// Several fixes, each made on top of the one before, and timed as one.
 struct CombinedFix {
   std::vector<std::string> Advice;
   Speedup Gain;
+  std::optional<SourceEdit> Edit;
+  std::optional<double> ProgramSpeedup;
 
-  void fields(auto &F) { F("advice", Advice)("speedup", Gain); }
+  void fields(auto &F) {
+    F("advice", Advice)("speedup", Gain)("edit", Edit)("program_speedup", ProgramSpeedup);
+  }
 };
 
 /// How the replay compares with the program. Its times are of one launch.
@@ -161,6 +154,11 @@ struct ReplayCheck {
     F("cold", Cold)("noise", Noise);
   }
 };
+
+enum class KernelVerdict : uint8_t { Fixable, AtRoof, RoomLeft, NotAnalysed };
+constexpr auto namesOf(KernelVerdict) {
+  return std::array{"fixable", "at-roof", "room-left", "not-analysed"};
+}
 
 struct KernelReport {
   std::string Name;
@@ -188,6 +186,9 @@ struct KernelReport {
   std::vector<Stall> Stalls;              ///< The lines with most samples.
   std::vector<SourceCost> Source;         ///< By file, then by line.
   std::vector<Note> Notes;
+  std::optional<KernelVerdict> Verdict;
+  std::string VerdictText; ///< The same in words, with its figures and the next step.
+  std::optional<Tuned> Tuning;
 
   void fields(auto &F) {
     F("name", Name)("symbol", Symbol)("file", File)("line", Line)("launches", Launches);
@@ -197,7 +198,8 @@ struct KernelReport {
     F("replay", Replay)("counts", Operations)("roofline", Roof)("findings", Findings);
     F("combined", Combined)("best_launch", BestLaunch)("stalls", Stalls);
     F("fixed_roofline", FixedRoof)("source", Source)("notes", Notes);
-    F("launches_tried", LaunchesTried);
+    F("launches_tried", LaunchesTried)("verdict", Verdict)("verdict_text", VerdictText);
+    F("tuned", Tuning);
   }
 };
 

@@ -1,8 +1,6 @@
 #include "model/Basics.h"
 
 #include <fmt/core.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 namespace gpuopt {
 
@@ -10,10 +8,6 @@ std::string toString(const Dim3 &Size) {
   if (Size[2] != 1)
     return fmt::format("{}x{}x{}", Size[0], Size[1], Size[2]);
   return Size[1] != 1 ? fmt::format("{}x{}", Size[0], Size[1]) : std::to_string(Size[0]);
-}
-
-std::string hashOf(std::string_view Bytes) {
-  return fmt::format("{:016x}", XXH3_64bits(Bytes.data(), Bytes.size()));
 }
 
 } // namespace gpuopt

@@ -3,18 +3,15 @@
 /// A type that is stored lists its JSON names in `fields`, and an enumeration in `namesOf`.
 #pragma once
 
+#include "support/Error.h"
+#include "support/Text.h"
+
 #include <array>
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace gpuopt {
-
-/// A failure whose message is fit to show: it names the cause and, if there is one, the remedy.
-struct Error : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 constexpr unsigned WarpSize = 32;
 
@@ -66,8 +63,5 @@ enum class ValueType : uint8_t { Integer, Half, BFloat, Float, Double };
 constexpr auto namesOf(ValueType) {
   return std::array{"integer", "half", "bfloat", "float", "double"};
 }
-
-/// Sixteen hexadecimal digits that identify Bytes, the same on every machine.
-std::string hashOf(std::string_view Bytes);
 
 } // namespace gpuopt

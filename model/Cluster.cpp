@@ -1,6 +1,6 @@
 #include "model/Cluster.h"
 
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

@@ -1,7 +1,8 @@
 /// A fix as a change to the user's source.
 #pragma once
 
-#include "model/Basics.h"
+#include "model/Check.h"
+#include "model/LaunchChange.h"
 
 #include <map>
 #include <optional>
@@ -18,12 +19,14 @@ struct Replacement {
   uint64_t Offset = 0;
   uint64_t Length = 0;
   std::string Text;
+  /// The same, where it is not UTF-8 and so would not survive as a JSON string.
+  std::optional<std::vector<uint8_t>> Bytes;
 
   auto operator<=>(const Replacement &) const = default;
   void fields(auto &F) {
     Start.fields(F);
     F("end_line", EndLine)("end_column", EndColumn)("offset", Offset)("length", Length);
-    F("text", Text);
+    F("text", Text)("bytes", Bytes);
   }
 };
 
@@ -35,10 +38,14 @@ struct SourceEdit {
   bool Partial = false; ///< Something is left to do by hand, and Risk says what.
   std::optional<LaunchShape> Launch; ///< What it makes of the recorded launch, if it changes that.
   std::string Source;                ///< The file whose compilation it was made from.
+  std::optional<FixClass> Class;
+  /// What it does to any launch of its kernel, in order.
+  std::optional<std::vector<LaunchChange>> LaunchChanges;
 
   void fields(auto &F) {
     F("replacements", Replacements)("file_hashes", FileHashes)("diff", Diff)("risk", Risk);
-    F("partial", Partial)("launch", Launch)("source", Source);
+    F("partial", Partial)("launch", Launch)("source", Source)("class", Class);
+    F("launch_changes", LaunchChanges);
   }
 };
 

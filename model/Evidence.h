@@ -2,6 +2,8 @@
 #pragma once
 
 #include "model/Analysis.h"
+#include "model/Capsule.h"
+#include "model/Counters.h"
 #include "model/Facts.h"
 
 namespace gpuopt {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/Facts.h"
-#include "model/Replay.h"
+#include "model/Image.h"
 
 #include <variant>
 

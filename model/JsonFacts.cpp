@@ -1,5 +1,5 @@
 #include "model/Evidence.h"
-#include "model/JsonCodec.h"
+#include "support/JsonCodec.h"
 
 namespace gpuopt {
 GPUOPT_JSON_DOCUMENT(Facts);

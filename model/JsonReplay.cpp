@@ -1,5 +1,5 @@
-#include "model/JsonCodec.h"
 #include "model/Replay.h"
+#include "support/JsonCodec.h"
 
 namespace gpuopt {
 GPUOPT_JSON_DOCUMENT(Capsule);

@@ -1,7 +1,7 @@
-#include "model/JsonCodec.h"
 #include "model/KeptLaunch.h"
 #include "model/Scan.h"
 #include "model/Twin.h"
+#include "support/JsonCodec.h"
 
 namespace gpuopt {
 GPUOPT_JSON_DOCUMENT(TwinRecipe);

@@ -1,6 +1,6 @@
 #include "model/Power.h"
 
-#include "model/JsonCodec.h"
+#include "support/JsonCodec.h"
 
 #include <fmt/core.h>
 

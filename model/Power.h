@@ -1,8 +1,8 @@
 /// What NVML says of a card from moment to moment, and what that means for the times taken on it.
 #pragma once
 
-#include "model/Files.h"
 #include "model/Program.h"
+#include "support/Files.h"
 
 #include <span>
 

@@ -1,7 +1,7 @@
 /// The program as a whole: where its time on the GPU went, and how its ranks compare.
 #pragma once
 
-#include "model/Basics.h"
+#include "model/Tuned.h"
 
 #include <optional>
 #include <vector>
@@ -84,11 +84,14 @@ struct ProgramReport {
   std::vector<RankReport> Ranks;     ///< Empty for a single process.
   std::optional<double> Imbalance;   ///< The largest KernelUs of a rank, over their mean.
   std::optional<PowerReport> Power;
+  std::optional<Tuned> Tuning;
+  std::optional<double> AnalysedShare; ///< Of KernelUs, in kernels that were read and replayed.
 
   void fields(auto &F) {
     F("command", Command)("kernel_us", KernelUs)("copy_us", CopyUs)("span_us", SpanUs);
     F("speedup", Speedup)("shares", Shares)("copies", Copies)("advice", Advice)("ranks", Ranks);
-    F("imbalance", Imbalance)("power", Power);
+    F("imbalance", Imbalance)("power", Power)("tuned", Tuning);
+    F("analysed_share", AnalysedShare);
   }
 };
 

@@ -1,7 +1,7 @@
 #include "model/Recording.h"
 
-#include "model/Json.h"
 #include "model/RunLayout.h"
+#include "support/Json.h"
 
 #include <fmt/core.h>
 

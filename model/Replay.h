@@ -2,19 +2,16 @@
 #pragma once
 
 #include "model/Capsule.h"
+#include "model/Check.h"
+#include "model/Counters.h"
 #include "model/Device.h"
+#include "model/Image.h"
 
 #include <map>
 #include <optional>
 #include <variant>
 
 namespace gpuopt {
-
-/// How a twin's output compares with the original's.
-enum class Outputs : uint8_t { Identical, Close, NotComparable, Different };
-constexpr auto namesOf(Outputs) {
-  return std::array{"identical", "close", "not-comparable", "different"};
-}
 
 /// What the facts say of the region that holds Address.
 struct BufferUse {
@@ -25,47 +22,6 @@ struct BufferUse {
   bool WriteOnly = false;
 
   void fields(auto &F) { F("address", Address)("type", Type)("write_only", WriteOnly); }
-};
-
-/// The twin sees the Rows x Columns matrix at Address transposed.
-struct Rearrangement {
-  uint64_t Address = 0;
-  uint64_t Rows = 0;
-  uint64_t Columns = 0;
-  unsigned ElementBytes = 0;
-
-  bool operator==(const Rearrangement &) const = default;
-  void fields(auto &F) {
-    F("address", Address)("rows", Rows)("columns", Columns)("element_bytes", ElementBytes);
-  }
-};
-
-/// Another value for the number at Offset in the packed arguments.
-struct ArgumentValue {
-  unsigned Offset = 0;
-  unsigned Bytes = 0;
-  uint64_t Bits = 0;
-
-  void fields(auto &F) { F("offset", Offset)("bytes", Bytes)("bits", Bits); }
-};
-
-/// Throws Error if one lies outside Packed.
-void changeArguments(std::vector<uint8_t> &Packed, const std::vector<ArgumentValue> &Changes);
-
-/// A kernel to launch with the loaded capsule's arguments and memory.
-struct TwinImage {
-  std::string File;   ///< A cubin or PTX. Empty for the capsule's own module.
-  std::string Symbol; ///< Empty for the capsule's own symbol and launch shape.
-  LaunchShape Launch;
-  std::vector<Rearrangement> Rearranged;
-  /// The capsule's name for each of the twin's variables whose name differs from it.
-  std::map<std::string, std::string> Variables;
-  std::vector<ArgumentValue> Changed; ///< In order.
-
-  void fields(auto &F) {
-    F("file", File)("symbol", Symbol)("launch", Launch)("rearranged", Rearranged);
-    F("variables", Variables)("changed", Changed);
-  }
 };
 
 /// Starts the GPU's context ahead of a load, and keeps the addresses of that capsule free for it.
@@ -166,46 +122,12 @@ struct CountersRequest {
   void fields(auto &F) { F("operations", Operations); }
 };
 
-struct HardwareCounters {
-  std::optional<double> L1Bytes, DramBytes;
-  std::optional<double> L2Bytes; ///< Between the multiprocessors and L2, as in Ceilings.
-  std::optional<double> LoadSectors, LoadRequests, StoreSectors, StoreRequests; ///< Global, at L1.
-  /// Even a kernel with no shared memory has one or two for each warp.
-  std::optional<double> SharedWavefronts;
-  std::optional<double> WarpInstructions;
-  /// Instructions summed over the threads that executed them.
-  std::optional<double> Fadd, Fmul, Ffma, Dadd, Dmul, Dfma, Hadd, Hmul, Hfma, Integer;
-  std::optional<double> TensorOperations; ///< With a multiply-add as two.
-  unsigned Passes = 0;
-
-  void fields(auto &F) {
-    F("l1_bytes", L1Bytes)("l2_bytes", L2Bytes)("dram_bytes", DramBytes);
-    F("load_sectors", LoadSectors)("load_requests", LoadRequests);
-    F("store_sectors", StoreSectors)("store_requests", StoreRequests);
-    F("shared_wavefronts", SharedWavefronts)("warp_instructions", WarpInstructions);
-    F("fadd", Fadd)("fmul", Fmul)("ffma", Ffma)("dadd", Dadd)("dmul", Dmul)("dfma", Dfma);
-    F("hadd", Hadd)("hmul", Hmul)("hfma", Hfma)("integer", Integer);
-    F("tensor_operations", TensorOperations)("passes", Passes);
-  }
-};
-
 /// Samples the program counters of a twin whose File is a cubin assembled with -lineinfo.
 struct StallsRequest {
   static constexpr const char *Kind = "stalls";
   TwinImage Twin;
 
   void fields(auto &F) { F("twin", Twin); }
-};
-
-/// How often a warp was found waiting at one source line for one reason.
-struct StallSamples {
-  std::string File;
-  unsigned Line = 0; ///< Zero, with no File, for instructions that have no line.
-  /// NVIDIA's name, such as "long_scoreboard". "selected" is a warp that did not wait.
-  std::string Reason;
-  uint64_t Samples = 0;
-
-  void fields(auto &F) { F("file", File)("line", Line)("reason", Reason)("samples", Samples); }
 };
 
 using ReplayRequest = std::variant<LoadRequest, TrialRequest, ProbeRequest, CeilingsRequest,

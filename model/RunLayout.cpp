@@ -1,7 +1,7 @@
 #include "model/RunLayout.h"
 
-#include "model/JsonCodec.h"
 #include "model/Recording.h"
+#include "support/JsonCodec.h"
 
 #include <fmt/core.h>
 #define XXH_INLINE_ALL

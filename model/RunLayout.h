@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/Device.h"
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <functional>
 #include <optional>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/Fix.h"
-#include "model/Replay.h"
 
 namespace gpuopt {
 

@@ -1,6 +1,6 @@
 #include "model/Unit.h"
 
-#include "model/JsonCodec.h"
+#include "support/JsonCodec.h"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 /// loaded only here, so a node needs neither, and their loss costs only this format.
 #include "report/Drawing.h"
 
-#include "model/Installation.h"
 #include "report/UserText.h"
+#include "support/Installation.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

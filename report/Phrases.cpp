@@ -1,8 +1,8 @@
 #include "report/Phrases.h"
 
-#include "model/Files.h"
 #include "report/Quantities.h"
 #include "report/UserText.h"
+#include "support/Files.h"
 
 #include <fmt/core.h>
 

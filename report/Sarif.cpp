@@ -1,7 +1,7 @@
 /// The gate's two views for programs.
-#include "model/Json.h"
-#include "model/Patch.h"
 #include "report/Diagnostics.h"
+#include "support/Json.h"
+#include "toolchain/Patch.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -1,9 +1,9 @@
 #include "report/TraceView.h"
 
 #include "model/RunLayout.h"
-#include "model/Symbols.h"
 #include "report/Phrases.h"
 #include "report/UserText.h"
+#include "support/Symbols.h"
 
 #include <algorithm>
 #include <map>

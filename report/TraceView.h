@@ -1,7 +1,7 @@
 /// The recorded timeline in the Trace Event format, which Perfetto and chrome://tracing open.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <vector>
 

@@ -124,17 +124,6 @@ std::string csvCell(std::string_view Text) {
   return Shown.empty() ? "" : Quoted + '"';
 }
 
-std::vector<std::string_view> linesOf(std::string_view Text) {
-  std::vector<std::string_view> Lines;
-  while (!Text.empty()) {
-    const size_t End = std::min(Text.find_first_of("\r\n"), Text.size());
-    if (End > 0)
-      Lines.push_back(Text.substr(0, End));
-    Text.remove_prefix(std::min(End + 1, Text.size()));
-  }
-  return Lines;
-}
-
 static size_t tokenBytes(std::string_view Text) {
   constexpr std::string_view Word =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";

@@ -1,6 +1,8 @@
 /// Makes names, paths and source lines, which may hold any bytes at any length, fit to show.
 #pragma once
 
+#include "support/Text.h"
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,9 +21,6 @@ std::string csvCell(std::string_view Text);
 
 /// The terminal columns that printable text takes.
 size_t displayWidth(std::string_view Printable);
-
-/// The lines of Text that are not empty, without their endings.
-std::vector<std::string_view> linesOf(std::string_view Text);
 
 /// A source line, printable and cut to a readable length, in three parts.
 struct Excerpt {

@@ -84,7 +84,7 @@ Diagnosis diagnose(const KernelView &Kernel, const Branch &Fork, bool OnData) {
     Result.Found.Message += fmt::format(": idle lanes take {:.0f}% of the kernel's instructions",
                                         100 * Waste / Counted->Instructions);
     Result.Removes =
-        Relief{.Instructions = Waste, .Assumes = "the work can be sorted by side at no cost"};
+        RemovedCost{.Instructions = Waste, .Assumes = "the work can be sorted by side at no cost"};
   }
   if (OnData)
     Result.Found.Advice = "sort or bin the work, so that neighbouring threads take the same side";

@@ -1,8 +1,8 @@
 #include "rules/Edits.h"
 
-#include "model/Patch.h"
-#include "model/Symbols.h"
 #include "rules/LaunchShapes.h"
+#include "support/Symbols.h"
+#include "toolchain/Patch.h"
 
 #include <fmt/core.h>
 

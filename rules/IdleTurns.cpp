@@ -52,7 +52,7 @@ std::vector<Diagnosis> findIdleTurns(const KernelView &Kernel) {
                      .Rewrites = {LeaveIdleLoop{Test.Id}},
                      .Assumes = "what the test compares only grows from turn to turn"}};
     // Unrolling blurs the counts of turns.
-    Result.NeedsTwin = true;
+    Result.NeedsTrial = true;
   }
   return Diagnoses;
 }

@@ -74,7 +74,7 @@ std::vector<Diagnosis> findIntegerDivisions(const KernelView &Kernel) {
        .Assumes = Kernel.evidence() ? listed(Values) + " in every launch" : "",
        .Fallback = PowersOfTwo});
   // Setting up an index once in each thread is no fault, unless a twin shows that it matters.
-  Result.NeedsTwin = !InLoop;
+  Result.NeedsTrial = !InLoop;
   return {std::move(Result)};
 }
 

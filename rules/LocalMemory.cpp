@@ -101,7 +101,9 @@ std::optional<Diagnosis> spills(const KernelView &Kernel) {
                    {{.Advice = fmt::format("loosen them to __launch_bounds__({})", Threads),
                      .Rewrites = {BoundLaunch{Threads, 0}}}},
                    // The frame may be that of a library's slow path.
-                   /*NeedsTwin=*/!Known.Maths.empty()};
+                   /*NeedsTrial=*/!Known.Maths.empty(),
+                   std::nullopt,
+                   Fault::Spill};
 }
 
 } // namespace

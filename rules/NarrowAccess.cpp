@@ -68,8 +68,8 @@ std::vector<Diagnosis> findNarrowAccesses(const KernelView &Kernel) {
            .Assumes = fmt::format("the data is aligned to {} bytes", Factor * Widest),
            .Latitude = WideLatitude});
   // One word a lane is how most kernels are written, and is a fault only where more would pay.
-  Result.NeedsTwin = Narrowest.Bytes == 4;
-  if (Result.NeedsTwin && (Kernel.facts().UsesBarrier || Kernel.facts().UsesWarpPrimitives))
+  Result.NeedsTrial = Narrowest.Bytes == 4;
+  if (Result.NeedsTrial && (Kernel.facts().UsesBarrier || Kernel.facts().UsesWarpPrimitives))
     return {};
   return {std::move(Result)};
 }

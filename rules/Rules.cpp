@@ -9,23 +9,36 @@ std::span<const Rule> allRules() {
       Rule{"uncoalesced-access", "A warp touches more sectors than its bytes need.",
            findUncoalescedAccesses},
       Rule{"bank-conflict", "A shared-memory access takes more wavefronts than it needs.",
-           findBankConflicts},
-      Rule{"double-promotion", "Float values are computed in double.", findDoublePromotions},
+           findBankConflicts, Fault::BankConflict},
+      Rule{"double-promotion", "Float values are computed in double.", findDoublePromotions,
+           Fault::DoubleMath},
       Rule{"redundant-access", "A load or store is repeated because pointers may alias.",
-           findRedundantAccesses},
+           findRedundantAccesses, Fault::RepeatedAccess},
       Rule{"atomic-contention", "Many lanes or blocks update the same address.",
-           findAtomicContention},
-      Rule{"branch-divergence", "Warps run both sides of a costly branch.", findBranchDivergence},
-      Rule{"local-memory", "An array or a spill leaves the registers.", findLocalMemory},
-      Rule{"small-grid", "A launch has too few blocks for the card.", findSmallGrids},
-      Rule{"low-occupancy", "Too few warps are resident.", findLowOccupancy},
-      Rule{"slow-math", "Hot code uses exact division, roots or transcendentals.", findSlowMath},
+           findAtomicContention, Fault::HotAtomic},
+      Rule{"branch-divergence", "Warps run both sides of a costly branch.", findBranchDivergence,
+           Fault::Divergence},
+      Rule{"local-memory", "An array or a spill leaves the registers.", findLocalMemory,
+           Fault::LocalArray},
+      Rule{"small-grid", "A launch has too few blocks for the card.", findSmallGrids,
+           Fault::FewBlocks},
+      Rule{"low-occupancy", "Too few warps are resident.", findLowOccupancy, Fault::LowOccupancy},
+      Rule{"slow-math", "Hot code uses exact division, roots or transcendentals.", findSlowMath,
+           Fault::SlowMath},
       Rule{"narrow-access", "Accesses are too narrow to fill the memory system.",
-           findNarrowAccesses},
-      Rule{"integer-division", "Hot code divides by a run-time value.", findIntegerDivisions},
-      Rule{"idle-turns", "A loop goes on counting after its work has ended.", findIdleTurns},
+           findNarrowAccesses, Fault::NarrowAccess},
+      Rule{"integer-division", "Hot code divides by a run-time value.", findIntegerDivisions,
+           Fault::Division},
+      Rule{"idle-turns", "A loop goes on counting after its work has ended.", findIdleTurns,
+           Fault::IdleTurns},
   };
   return Table;
+}
+
+Lead leadOf(const Diagnosis &Diagnosed) {
+  Lead Made{Diagnosed.Cause.value(), Diagnosed.Found.Related, Diagnosed.Figures};
+  Made.Places.push_back(Diagnosed.Found.Where);
+  return Made;
 }
 
 static std::vector<Diagnosis> runRules(const KernelView &Kernel) {
@@ -33,6 +46,8 @@ static std::vector<Diagnosis> runRules(const KernelView &Kernel) {
   for (const Rule &Each : allRules()) {
     for (Diagnosis &One : Each.Check(Kernel)) {
       One.Found.Rule = Each.Name;
+      if (!One.Cause)
+        One.Cause = Each.Cause;
       if (One.Found.Advice.empty() && !One.Fixes.empty())
         One.Found.Advice = One.Fixes.front().Advice;
       All.push_back(std::move(One));
@@ -67,7 +82,7 @@ std::vector<Diagnosis> judge(const Facts &Known) {
       return Match == Others.end();
     });
   }
-  std::erase_if(Common, [](const Diagnosis &One) { return One.NeedsTwin; });
+  std::erase_if(Common, [](const Diagnosis &One) { return One.NeedsTrial; });
   return Common;
 }
 

@@ -1,7 +1,8 @@
 /// The table of rules, and how they are run over a kernel.
 #pragma once
 
-#include "analyzers/Relief.h"
+#include "analyzers/RemovedCost.h"
+#include "model/Fault.h"
 #include "model/Fix.h"
 #include "rules/KernelView.h"
 
@@ -11,16 +12,23 @@ namespace gpuopt {
 struct Diagnosis {
   Finding Found;
   std::vector<Fix> Fixes;
-  /// A guess that only a twin can confirm: without a timed gain there is no finding.
-  bool NeedsTwin = false;
+  /// A guess that only a trial can confirm: without a timed gain there is no finding.
+  bool NeedsTrial = false;
   /// For a modelled gain, if no fix can be timed.
-  std::optional<Relief> Removes;
+  std::optional<RemovedCost> Removes;
+  /// Chooses the transforms to try. Absent if none could mend it.
+  std::optional<Fault> Cause;
+  std::map<std::string, int64_t> Figures; ///< As in a Lead.
 };
+
+/// Of a diagnosis that has a Cause.
+Lead leadOf(const Diagnosis &Diagnosed);
 
 struct Rule {
   std::string_view Name;
   std::string_view Summary;
   std::vector<Diagnosis> (*Check)(const KernelView &);
+  std::optional<Fault> Cause; ///< Of the diagnoses that name none themselves.
 };
 
 std::span<const Rule> allRules();

@@ -74,7 +74,7 @@ std::vector<Diagnosis> findSmallGrids(const KernelView &Kernel) {
     Result.Found.Advice = "split the work over more blocks, or run other kernels beside this one";
   // A grid that gives every multiprocessor work may be meant to stay resident, and a kernel of a
   // few microseconds is all launch cost.
-  Result.NeedsTwin = Blocks >= Multiprocessors || Measured->TimeUs < 10;
+  Result.NeedsTrial = Blocks >= Multiprocessors || Measured->TimeUs < 10;
   return {std::move(Result)};
 }
 

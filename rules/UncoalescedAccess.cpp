@@ -280,10 +280,10 @@ std::vector<Fix> chunkFixes(const KernelView &Kernel, const Accesses &Group, uns
 }
 
 /// What would go if each access touched only the sectors that its bytes need.
-std::optional<Relief> reliefOf(const KernelView &Kernel, const Accesses &Group) {
+std::optional<RemovedCost> removedBy(const KernelView &Kernel, const Accesses &Group) {
   if (!Kernel.census())
     return std::nullopt;
-  Relief Removed{
+  RemovedCost Removed{
       .Assumes = "the data can be ordered so that neighbouring lanes use neighbouring elements"};
   double Sectors = 0;
   for (const Access *At : Group) {
@@ -322,6 +322,12 @@ std::vector<Fix> fixesFor(const KernelView &Kernel, const Accesses &Group, Cause
   return {};
 }
 
+std::optional<Fault> faultOf(Cause Why) {
+  constexpr std::array Faults{Fault::WrongAxis, Fault::ThinBlock, Fault::WrongDigit,
+                              Fault::OwnChunk, Fault::Interleaved};
+  return Why.Kind == Cause::Gather ? std::nullopt : std::optional(Faults.at(Why.Kind));
+}
+
 } // namespace
 
 /// Reports global accesses for which a warp touches more sectors than its bytes need.
@@ -345,8 +351,10 @@ std::vector<Diagnosis> findUncoalescedAccesses(const KernelView &Kernel) {
     std::vector<Fix> Fixes = fixesFor(Kernel, Group, Why);
     if (Fixes.empty())
       Found.Advice = "order the data or the indices so that a warp's lanes use neighbours";
-    Diagnoses.push_back(
-        {.Found = std::move(Found), .Fixes = std::move(Fixes), .Removes = reliefOf(Kernel, Group)});
+    Diagnoses.push_back({.Found = std::move(Found),
+                         .Fixes = std::move(Fixes),
+                         .Removes = removedBy(Kernel, Group),
+                         .Cause = faultOf(Why)});
   }
   return Diagnoses;
 }

@@ -1,4 +1,4 @@
-// Measures the constants of the time model in clang_plugin/simulator/Cards.cpp.
+// Measures the constants of the time model in analyzers/simulator/Cards.cpp.
 //
 //   nvcc -O3 --extended-lambda -arch=native Machine.cu -o machine && ./machine
 //

@@ -1,6 +1,6 @@
 #include "clang_plugin/counted/Instrumenter.h"
 
-#include "clang_plugin/counted/Ptx.h"
+#include "analyzers/Ptx.h"
 #include "model/Probe.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "clang_plugin/counted/SiteLines.h"
 
-#include "clang_plugin/counted/Ptx.h"
+#include "analyzers/Ptx.h"
 #include "clang_plugin/facts/Instructions.h"
 
 #include <llvm/IR/DebugInfo.h>

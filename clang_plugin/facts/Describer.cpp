@@ -1,7 +1,7 @@
 #include "clang_plugin/facts/Describer.h"
 
 #include "clang_plugin/facts/Instructions.h"
-#include "model/Symbols.h"
+#include "support/Symbols.h"
 
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/IntrinsicInst.h>

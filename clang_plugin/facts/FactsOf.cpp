@@ -2,7 +2,7 @@
 
 #include "clang_plugin/facts/IdleSide.h"
 #include "clang_plugin/facts/Instructions.h"
-#include "model/Symbols.h"
+#include "support/Symbols.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/PostDominators.h>

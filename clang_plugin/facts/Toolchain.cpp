@@ -1,6 +1,6 @@
 #include "clang_plugin/facts/Toolchain.h"
 
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeReader.h>

@@ -1,7 +1,7 @@
 /// Collects Clang's fix-it hints for one place, and turns them into bytes of the user's files.
 #pragma once
 
-#include "clang_plugin/fixits/Survey.h"
+#include "clang_plugin/frontend/Survey.h"
 #include "model/Unit.h"
 
 #include <set>

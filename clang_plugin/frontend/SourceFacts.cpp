@@ -114,7 +114,8 @@ public:
   }
 
   SourceFacts finish() {
-    SourceFacts Found{.Promotions = {Promotions.begin(), Promotions.end()},
+    SourceFacts Found{.Functions = Kernels,
+                      .Promotions = {Promotions.begin(), Promotions.end()},
                       .Locals = {Locals.begin(), Locals.end()}};
     const std::unique_ptr<MangleContext> Mangler(Context.createMangleContext());
     for (const FunctionDecl *Kernel : Kernels) {
@@ -229,11 +230,17 @@ std::string normalPath(std::string_view File) {
   return std::filesystem::absolute(File, Ignored).lexically_normal();
 }
 
+std::string normalPath(const SourceManager &Sources, std::string_view File) {
+  llvm::SmallString<256> Name(File);
+  Sources.getFileManager().makeAbsolutePath(Name);
+  return normalPath(std::string_view(Name.str()));
+}
+
 Location locate(const SourceManager &Sources, SourceLocation Place) {
   const PresumedLoc Presumed = Sources.getPresumedLoc(Sources.getFileLoc(Place));
   if (Presumed.isInvalid())
     return {};
-  return {normalPath(Presumed.getFilename()), Presumed.getLine(), Presumed.getColumn()};
+  return {normalPath(Sources, Presumed.getFilename()), Presumed.getLine(), Presumed.getColumn()};
 }
 
 std::string memberName(const std::string &Whole, const FieldDecl &Field) {

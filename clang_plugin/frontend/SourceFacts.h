@@ -6,6 +6,7 @@
 namespace clang {
 class ASTContext;
 class FieldDecl;
+class FunctionDecl;
 class SourceLocation;
 class SourceManager;
 } // namespace clang
@@ -13,7 +14,8 @@ class SourceManager;
 namespace gpuopt {
 
 struct SourceFacts {
-  std::vector<KernelSource> Kernels; ///< With Symbol, Parameters and Blocks only.
+  std::vector<KernelSource> Kernels;                  ///< With Symbol, Parameters and Blocks only.
+  std::vector<const clang::FunctionDecl *> Functions; ///< One for each of Kernels.
   std::vector<Promotion> Promotions;
   std::vector<LocalVariable> Locals;
 };
@@ -22,6 +24,9 @@ SourceFacts readSourceFacts(clang::ASTContext &Context);
 
 /// Absolute and without dots, as every Location has it.
 std::string normalPath(std::string_view File);
+
+/// The same, for a name that counts from the folder in which Sources were read.
+std::string normalPath(const clang::SourceManager &Sources, std::string_view File);
 
 /// Where a macro was used, for a place inside one.
 Location locate(const clang::SourceManager &Sources, clang::SourceLocation Place);

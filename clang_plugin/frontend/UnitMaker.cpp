@@ -2,7 +2,7 @@
 
 #include "clang_plugin/fixits/FixIts.h"
 #include "clang_plugin/frontend/LineInfo.h"
-#include "model/Symbols.h"
+#include "support/Symbols.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>

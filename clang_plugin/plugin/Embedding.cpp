@@ -1,7 +1,7 @@
 #include "clang_plugin/plugin/Embedding.h"
 
 #include "model/Basics.h"
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/IRBuilder.h>

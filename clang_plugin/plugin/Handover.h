@@ -4,7 +4,7 @@
 /// files, in a private folder that is named after the compiler driver's process.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <vector>
 

@@ -6,10 +6,10 @@
 #include "clang_plugin/plugin/Embedding.h"
 #include "clang_plugin/plugin/Handover.h"
 #include "model/Analysis.h"
-#include "model/Installation.h"
-#include "model/Json.h"
-#include "model/Patch.h"
-#include "model/Subprocess.h"
+#include "support/Installation.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
+#include "toolchain/Patch.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/SourceManager.h>

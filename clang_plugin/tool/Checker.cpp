@@ -1,9 +1,9 @@
 #include "clang_plugin/tool/Checker.h"
 
 #include "clang_plugin/facts/FactsOf.h"
-#include "model/Installation.h"
 #include "rules/Edits.h"
 #include "rules/NoLint.h"
+#include "support/Installation.h"
 
 namespace gpuopt {
 

@@ -8,17 +8,21 @@
 ///   link FILES UNIT            links the units in FILES, a line each, into the first; prints the
 ///                              symbols that are still missing
 ///   lint REQUEST               prints the static findings of a source file
+///   transform REQUEST UNIT     reads the request's files and makes a unit of the first; then
+///                              answers each request on its input, a line each, with proposals
 ///   includes REQUEST           prints the files that it reads, one to a line
 #include "clang_plugin/tool/Checker.h"
-#include "clang_plugin/tool/Scanner.h"
+#include "clang_plugin/tool/Rewriter.h"
 #include "clang_plugin/tool/UnitLinker.h"
 #include "clang_plugin/twins/TwinBuilder.h"
-#include "model/Json.h"
+#include "support/Json.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/raw_ostream.h>
 #include <sys/resource.h>
+
+#include <iostream>
 
 namespace gpuopt {
 
@@ -35,11 +39,24 @@ static std::string link(const std::string &Files, const Path &Output) {
   return llvm::join(missingSymbols(Linked), "\n");
 }
 
+/// A request with no symbol only waits for the unit.
+static void serveTransforms(const TransformRequest &Files, const Path &UnitFile) {
+  Rewriter Sources(scan(Files.Source, ScanScope::AllKernels), Files.Others);
+  writeFile(UnitFile, packUnit(Sources.unit()));
+  for (std::string Line; std::getline(std::cin, Line);) {
+    const auto Request = fromJson<TransformRequest>(Line, "the request");
+    llvm::outs() << toJson(Request.Symbol.empty() ? std::vector<Proposal>{}
+                                                  : Sources.propose(Request))
+                 << '\n';
+    llvm::outs().flush();
+  }
+}
+
 static std::string run(const std::vector<std::string> &Words) {
   if (Words.size() == 2 && Words[0] == "check")
     return toJson(check(unpackUnit(readFile(Words[1]), Words[1])));
   if (Words.size() == 2 && Words[0] == "lint")
-    return toJson(check(scan(readJson<ScanRequest>(Words[1]), ScanScope::UsersKernels)));
+    return toJson(check(scan(readJson<ScanRequest>(Words[1]), ScanScope::UsersKernels).Code));
   if (Words.size() == 2 && Words[0] == "includes")
     return llvm::join(filesReadBy(readJson<ScanRequest>(Words[1])), "\n");
   if (Words.size() == 2 && Words[0] == "facts")
@@ -53,7 +70,12 @@ static std::string run(const std::vector<std::string> &Words) {
     return link(readFile(Words[1]), Words[2]);
   if (Words.size() == 3 && Words[0] == "scan") {
     const Path UnitFile = std::filesystem::absolute(Words[2]);
-    writeFile(UnitFile, packUnit(scan(readJson<ScanRequest>(Words[1]), ScanScope::AllKernels)));
+    writeFile(UnitFile,
+              packUnit(scan(readJson<ScanRequest>(Words[1]), ScanScope::AllKernels).Code));
+    return "";
+  }
+  if (Words.size() == 3 && Words[0] == "transform") {
+    serveTransforms(readJson<TransformRequest>(Words[1]), std::filesystem::absolute(Words[2]));
     return "";
   }
   throw Error("gpuopt-compile is a part of gpuopt, and is not meant to be run by hand");

@@ -1,6 +1,6 @@
 #include "clang_plugin/tool/Repairs.h"
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <optional>
 #include <set>
@@ -69,6 +69,25 @@ void RepairedFiles::translateFixIts(UnitHeader &Header) const {
     }
 }
 
+void RepairedFiles::translate(Proposal &Edit) const {
+  for (Replacement &Each : Edit.Replacements) {
+    const auto Real = Unrepaired.find(realNameOf(Each.Start.File));
+    if (Real == Unrepaired.end())
+      continue;
+    const std::vector<size_t> From = lineStartsOf(Texts.at(Real->first));
+    const std::vector<size_t> To = lineStartsOf(Real->second);
+    const size_t First = Each.Start.Line - 1;
+    const size_t End = Each.EndLine - (Each.EndColumn == 1);
+    if (End >= std::min(From.size(), To.size()) || From[End] - From[First] != To[End] - To[First]) {
+      Edit = {Edit.Transform, Edit.Parameters, Edit.Leads,
+              "Clang can read one of its lines only with a change"};
+      return;
+    }
+    Each.Offset -= From[First] - To[First];
+    Edit.FileHashes[Each.Start.File] = hashOf(Real->second);
+  }
+}
+
 bool RepairedFiles::repair(const std::vector<Refusal> &Refusals) {
   std::map<std::string, std::set<Insertion, std::greater<>>> Planned;
   for (const Refusal &Each : Refusals) {
@@ -79,9 +98,11 @@ bool RepairedFiles::repair(const std::vector<Refusal> &Refusals) {
       Planned[File].insert(*Repair);
     HasExternShared |= Each.What == Refusal::SharedConstructor;
   }
-  for (const auto &[File, LastFirst] : Planned)
+  for (const auto &[File, LastFirst] : Planned) {
+    Unrepaired.try_emplace(File, Texts[File]);
     for (const auto &[Offset, Added] : LastFirst)
       Texts[File].insert(Offset, Added);
+  }
   return !Planned.empty();
 }
 

@@ -1,7 +1,7 @@
 /// Rewrites, in memory, the few spellings that nvcc accepts and Clang refuses.
 #pragma once
 
-#include "model/Unit.h"
+#include "model/Transform.h"
 
 namespace gpuopt {
 
@@ -26,6 +26,8 @@ public:
   bool repair(const std::vector<Refusal> &Refusals);
   /// Makes the fix-its of a repaired text fit the file itself.
   void translateFixIts(UnitHeader &Header) const;
+  /// The same for an edit. One that touches a repaired line becomes a refusal.
+  void translate(Proposal &Edit) const;
 
   const std::map<std::string, std::string> &texts() const { return Texts; }
   /// Clang allows an extern __shared__ variable only in relocatable code.
@@ -33,6 +35,7 @@ public:
 
 private:
   std::map<std::string, std::string> Texts;
+  std::map<std::string, std::string> Unrepaired; ///< Of the files that have repairs.
   bool HasExternShared = false;
 };
 

@@ -3,7 +3,7 @@
 #include "clang_plugin/frontend/UnitMaker.h"
 #include "clang_plugin/tool/Repairs.h"
 #include "clang_plugin/tool/TrustedCasts.h"
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
@@ -49,9 +49,11 @@ public:
 
   bool AsNvcc;
   std::optional<UnitMaker> Maker;
+  ASTContext *Tree = nullptr;
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef File) override {
+    Tree = &Compiler.getASTContext();
     std::vector<std::unique_ptr<ASTConsumer>> All;
     All.push_back(Maker.emplace(Compiler).consumer());
     if (AsNvcc)
@@ -164,6 +166,7 @@ public:
     Style.ShowCarets = false;
     Style.IgnoreWarnings = true;
     Compiler.emplace(invocationFor(commandFor(Request)));
+    Compiler->getFileSystemOpts().WorkingDir = std::filesystem::current_path();
     Compiler->createVirtualFileSystem();
     Compiler->createDiagnostics(&Log, false);
   }
@@ -186,6 +189,9 @@ private:
       fail();
     Invocation->getCodeGenOpts().DisableLLVMPasses = true;
     Invocation->getDiagnosticOpts().ShowCarets = false;
+    // Transforms read the syntax tree after the code has been made.
+    Invocation->getCodeGenOpts().ClearASTBeforeBackend = false;
+    Invocation->getFrontendOpts().DisableFree = true;
     return Invocation;
   }
 
@@ -221,8 +227,9 @@ struct Attempt {
 };
 
 /// Nothing if it has changed Plan, and should be called again.
-std::optional<Unit> tryScan(const ScanRequest &Request, ScanScope Scope, Attempt &Plan) {
-  Compilation Run(Request);
+std::optional<Scanned> tryScan(const ScanRequest &Request, ScanScope Scope, Attempt &Plan) {
+  const auto Owner = std::make_shared<Compilation>(Request);
+  Compilation &Run = *Owner;
   const bool ForFindingsOnly = Scope == ScanScope::UsersKernels;
   Run.compiler().getFrontendOpts().SkipFunctionBodies = ForFindingsOnly;
   if (!Plan.WithTextures)
@@ -233,7 +240,7 @@ std::optional<Unit> tryScan(const ScanRequest &Request, ScanScope Scope, Attempt
           Run.compiler().ExecuteAction(Action) ? Action.takeModule() : nullptr) {
     if (Action.AsNvcc)
       alignCastVariables(*Code);
-    return Action.Maker->make(*Code);
+    return Scanned{Action.Maker->make(*Code), Action.Tree, Plan.Repaired, Owner};
   }
   const bool AddsTextures = Run.log().MissesTextures && !Plan.WithTextures;
   Plan.WithTextures |= AddsTextures;
@@ -247,18 +254,18 @@ std::optional<Unit> tryScan(const ScanRequest &Request, ScanScope Scope, Attempt
 
 } // namespace
 
-Unit scan(const ScanRequest &Request, ScanScope Scope) {
+Scanned scan(const ScanRequest &Request, ScanScope Scope) {
   Attempt Plan{.WithTextures =
                    readFile(Request.Build.Source).find("cudaTextureObject_t") != std::string::npos,
                .Repaired = RepairedFiles(Request.Drafts)};
-  std::optional<Unit> Made;
+  std::optional<Scanned> Made;
   while (!Made)
     Made = tryScan(Request, Scope, Plan);
-  Plan.Repaired.translateFixIts(Made->Header);
-  Made->Header.Compiler = Request.Build.Compiler;
-  Made->Header.MaxRegisters = Request.Build.MaxRegisters;
-  Made->Header.PreciseDivision = Request.Build.PreciseDivision;
-  Made->Header.PreciseSqrt = Request.Build.PreciseSqrt;
+  Plan.Repaired.translateFixIts(Made->Code.Header);
+  Made->Code.Header.Compiler = Request.Build.Compiler;
+  Made->Code.Header.MaxRegisters = Request.Build.MaxRegisters;
+  Made->Code.Header.PreciseDivision = Request.Build.PreciseDivision;
+  Made->Code.Header.PreciseSqrt = Request.Build.PreciseSqrt;
   return std::move(*Made);
 }
 

@@ -1,12 +1,12 @@
 #include "clang_plugin/twins/TwinBuilder.h"
 
+#include "analyzers/Ptx.h"
 #include "clang_plugin/counted/Instrumenter.h"
-#include "clang_plugin/counted/Ptx.h"
 #include "clang_plugin/counted/SiteLines.h"
 #include "clang_plugin/facts/FactsOf.h"
 #include "clang_plugin/twins/Rewrites.h"
-#include "model/Installation.h"
-#include "model/Subprocess.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
 
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>

@@ -1,8 +1,8 @@
 /// Follows a recipe from a unit's bitcode to a twin that can be launched.
 #pragma once
 
-#include "model/Files.h"
 #include "model/Twin.h"
+#include "support/Files.h"
 
 namespace gpuopt {
 

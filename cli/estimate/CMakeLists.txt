@@ -1,2 +1,3 @@
-gpuopt_library(estimate CommandLine.cpp Estimate.cpp KernelEstimate.cpp LaunchPlan.cpp
+file(GLOB estimate_sources CONFIGURE_DEPENDS *.cpp)
+gpuopt_library(estimate ${estimate_sources}
   USES gpuopt_commands gpuopt_simulator CLI11::CLI11)

@@ -1,12 +1,12 @@
 #include "cli/estimate/Estimate.h"
 
 #include "cli/Terminal.h"
-#include "cli/analysis/Sources.h"
-#include "cli/database/Request.h"
 #include "cli/estimate/KernelEstimate.h"
-#include "model/Installation.h"
-#include "model/Json.h"
+#include "engine/Sources.h"
 #include "rules/Wording.h"
+#include "support/Installation.h"
+#include "support/Json.h"
+#include "toolchain/Request.h"
 
 #include <fmt/core.h>
 

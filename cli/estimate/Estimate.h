@@ -1,7 +1,7 @@
 /// `gpuopt estimate`: time, roofline and speedups from a model of a card.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <optional>
 #include <vector>

@@ -2,9 +2,9 @@
 
 #include "analyzers/LineCosts.h"
 #include "analyzers/Roofline.h"
-#include "clang_plugin/simulator/Screen.h"
-#include "cli/analysis/Advice.h"
-#include "cli/analysis/WarpPictures.h"
+#include "analyzers/simulator/Screen.h"
+#include "engine/Advice.h"
+#include "engine/WarpPictures.h"
 #include "rules/Wording.h"
 
 #include <charconv>

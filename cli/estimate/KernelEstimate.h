@@ -1,9 +1,9 @@
 /// Takes one kernel from its source to its findings, with a simulation in place of the GPU.
 #pragma once
 
-#include "clang_plugin/simulator/Cards.h"
-#include "cli/analysis/Compiler.h"
+#include "analyzers/simulator/Cards.h"
 #include "cli/estimate/LaunchPlan.h"
+#include "toolchain/Compiler.h"
 
 namespace gpuopt {
 

@@ -1,7 +1,7 @@
 /// Puts together the launch to model, from the source and the command line.
 #pragma once
 
-#include "clang_plugin/simulator/Block.h"
+#include "analyzers/simulator/Block.h"
 #include "cli/estimate/Estimate.h"
 #include "model/Replay.h"
 

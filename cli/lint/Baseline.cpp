@@ -1,8 +1,8 @@
 #include "cli/lint/Baseline.h"
 
-#include "cli/database/Words.h"
 #include "cli/lint/Names.h"
-#include "cli/lint/Paths.h"
+#include "support/Paths.h"
+#include "toolchain/Words.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

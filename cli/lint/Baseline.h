@@ -4,8 +4,8 @@
 /// line numbers nor the place of the checkout matter.
 #pragma once
 
-#include "model/Files.h"
 #include "report/Diagnostics.h"
+#include "support/Files.h"
 
 namespace gpuopt {
 

@@ -1,9 +1,9 @@
 #include "cli/lint/Budgets.h"
 
-#include "cli/database/OwnCompiler.h"
-#include "cli/database/Translation.h"
-#include "model/Symbols.h"
 #include "report/UserText.h"
+#include "support/Symbols.h"
+#include "toolchain/OwnCompiler.h"
+#include "toolchain/Translation.h"
 
 #include <fmt/core.h>
 

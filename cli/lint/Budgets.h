@@ -1,9 +1,9 @@
 /// Registers, spills and shared memory as ptxas reports them, and the budgets for them.
 #pragma once
 
-#include "cli/database/Translate.h"
 #include "model/Analysis.h"
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
+#include "toolchain/Translate.h"
 
 namespace gpuopt {
 

@@ -1,9 +1,9 @@
 #include "cli/lint/Changes.h"
 
-#include "cli/database/Words.h"
-#include "cli/lint/Paths.h"
 #include "model/Basics.h"
-#include "model/Subprocess.h"
+#include "support/Paths.h"
+#include "support/Subprocess.h"
+#include "toolchain/Words.h"
 
 #include <sstream>
 

@@ -1,7 +1,7 @@
 /// Asks Git which files have changed.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <set>
 

@@ -1,10 +1,10 @@
 #include "cli/lint/Config.h"
 
-#include "cli/database/Words.h"
 #include "cli/lint/Budgets.h"
 #include "cli/lint/Names.h"
-#include "cli/lint/Paths.h"
 #include "report/UserText.h"
+#include "support/Paths.h"
+#include "toolchain/Words.h"
 
 #include <fmt/core.h>
 #include <toml++/toml.h>

@@ -1,8 +1,8 @@
 /// Reads gpuopt.toml, and says what holds for a source file.
 #pragma once
 
-#include "model/Files.h"
 #include "report/Diagnostics.h"
+#include "support/Files.h"
 
 namespace gpuopt {
 

@@ -1,10 +1,10 @@
 #include "cli/lint/FileChecker.h"
 
-#include "cli/database/Request.h"
-#include "cli/lint/Paths.h"
-#include "model/Installation.h"
-#include "model/Json.h"
 #include "report/UserText.h"
+#include "support/Installation.h"
+#include "support/Json.h"
+#include "support/Paths.h"
+#include "toolchain/Request.h"
 
 #include <fmt/core.h>
 

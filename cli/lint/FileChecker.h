@@ -1,9 +1,9 @@
 /// Has gpuopt-compile read one file, in a process whose crash or hang costs only that file.
 #pragma once
 
-#include "cli/database/Translate.h"
 #include "model/Analysis.h"
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
+#include "toolchain/Translate.h"
 
 #include <set>
 

@@ -1,9 +1,9 @@
 #include "cli/lint/Grader.h"
 
-#include "cli/analysis/Sources.h"
-#include "cli/lint/Paths.h"
-#include "model/Patch.h"
+#include "engine/Sources.h"
 #include "rules/NoLint.h"
+#include "support/Paths.h"
+#include "toolchain/Patch.h"
 
 #include <algorithm>
 #include <utility>

@@ -2,17 +2,17 @@
 
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
-#include "cli/database/Request.h"
 #include "cli/lint/Baseline.h"
 #include "cli/lint/Budgets.h"
 #include "cli/lint/Changes.h"
 #include "cli/lint/FileChecker.h"
 #include "cli/lint/Grader.h"
 #include "cli/lint/Names.h"
-#include "cli/lint/Paths.h"
 #include "cli/lint/Selection.h"
-#include "model/Installation.h"
-#include "model/Symbols.h"
+#include "support/Installation.h"
+#include "support/Paths.h"
+#include "support/Symbols.h"
+#include "toolchain/Request.h"
 
 #include <fmt/core.h>
 #include <sched.h>

@@ -1,8 +1,8 @@
 /// gpuopt lint: the static findings of source files, as a gate that needs no GPU.
 #pragma once
 
-#include "model/Files.h"
 #include "report/Diagnostics.h"
+#include "support/Files.h"
 
 #include <optional>
 #include <vector>

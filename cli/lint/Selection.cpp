@@ -1,8 +1,8 @@
 #include "cli/lint/Selection.h"
 
-#include "cli/analysis/UnitFinder.h"
-#include "cli/database/Flags.h"
-#include "cli/lint/Paths.h"
+#include "support/Paths.h"
+#include "toolchain/Flags.h"
+#include "toolchain/UnitFinder.h"
 
 #include <algorithm>
 

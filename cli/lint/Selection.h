@@ -1,8 +1,8 @@
 /// Turns the files, folders and patterns on the command line into commands to scan.
 #pragma once
 
-#include "cli/database/Translate.h"
 #include "cli/lint/Lint.h"
+#include "toolchain/Translate.h"
 
 #include <set>
 

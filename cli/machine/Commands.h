@@ -2,7 +2,7 @@
 /// status, or throw Error.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <optional>
 

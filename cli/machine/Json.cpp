@@ -1,7 +1,7 @@
 // The documents of this folder are together, because the codec is slow to compile.
 #include "cli/machine/doctor/Checkup.h"
 #include "cli/machine/monitor/Reading.h"
-#include "model/JsonCodec.h"
+#include "support/JsonCodec.h"
 
 namespace gpuopt {
 GPUOPT_JSON_DOCUMENT(checkup::Checkup);

@@ -1,5 +1,5 @@
 #include "cli/manual/Manual.h"
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,5 @@
 #include "cli/manual/Manual.h"
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <fmt/format.h>
 

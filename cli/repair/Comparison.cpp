@@ -1,8 +1,8 @@
 #include "cli/repair/Comparison.h"
 
-#include "model/Files.h"
-#include "model/Symbols.h"
 #include "report/Quantities.h"
+#include "support/Files.h"
+#include "support/Symbols.h"
 
 #include <algorithm>
 #include <functional>

@@ -2,9 +2,9 @@
 #include "cli/repair/Comparison.h"
 #include "cli/repair/Repair.h"
 #include "cli/repair/StoredRun.h"
-#include "model/Json.h"
 #include "report/Quantities.h"
 #include "report/Terminal.h"
+#include "support/Json.h"
 
 #include <fmt/core.h>
 

@@ -1,16 +1,16 @@
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
 #include "cli/lint/Lint.h"
-#include "cli/lint/Paths.h"
 #include "cli/lint/Selection.h"
 #include "cli/repair/Choice.h"
-#include "cli/repair/Compilations.h"
 #include "cli/repair/Repair.h"
-#include "cli/repair/SourceWriter.h"
 #include "cli/repair/StoredRun.h"
-#include "model/Subprocess.h"
 #include "report/Quantities.h"
 #include "report/Terminal.h"
+#include "support/Paths.h"
+#include "support/Subprocess.h"
+#include "toolchain/Compilations.h"
+#include "toolchain/SourceWriter.h"
 
 #include <fmt/core.h>
 
@@ -73,7 +73,7 @@ Plan planFromRun(const FixArguments &Arguments) {
   for (const std::string &File : Arguments.Files)
     if (File.find_first_of("*?[") == std::string::npos && !std::filesystem::exists(File))
       throw Error("there is no file " + File);
-  Plan Made{Compilations::ofRun(*Arguments.Run, Report, Arguments.Build, Arguments.Flags)};
+  Plan Made{compilationsOf(*Arguments.Run, Report, Arguments.Build, Arguments.Flags)};
   for (const KernelReport &Kernel : Report.Kernels)
     for (Offer &Fix : timedChoice(Kernel, Arguments.Unsafe)) {
       if (!isNamed(Fix, Arguments.Files))

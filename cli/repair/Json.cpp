@@ -1,6 +1,6 @@
 #include "cli/repair/Comparison.h"
 #include "cli/repair/Verification.h"
-#include "model/JsonCodec.h"
+#include "support/JsonCodec.h"
 
 namespace gpuopt {
 template std::string toJson<Comparison>(const Comparison &, JsonStyle);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/repair/Verification.h"
-#include "model/Files.h"
+#include "support/Files.h"
 
 namespace gpuopt {
 

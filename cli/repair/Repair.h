@@ -2,7 +2,7 @@
 /// throw Error.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <optional>
 #include <vector>

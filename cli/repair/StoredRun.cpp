@@ -1,9 +1,10 @@
 #include "cli/repair/StoredRun.h"
 
-#include "model/Json.h"
+#include "cli/RunFolder.h"
 #include "model/Recording.h"
 #include "model/RunLayout.h"
-#include "model/Subprocess.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
 
 #include <set>
 
@@ -62,6 +63,19 @@ std::vector<UnitHeader> unitsOf(const Path &Run, const std::string &Session) {
     }
   }
   return Headers;
+}
+
+Compilations compilationsOf(const Path &Run, const Analysis &Report,
+                            const std::optional<Path> &Build, const Words &Flags) {
+  std::error_code Ignored;
+  std::optional<Path> Database = Build;
+  if (!Build && fs::is_directory(Run, Ignored))
+    Database = RunFolder(Run).storedBuild();
+  if (!Build && Database && !fs::exists(*Database, Ignored))
+    Database.reset();
+  const bool HasCard = Report.Gpu && Report.Gpu->Capability > 0;
+  return {Database, unitsOf(Run, Report.Session), Flags,
+          HasCard ? std::optional(Report.Gpu->Capability) : std::nullopt};
 }
 
 } // namespace gpuopt

@@ -1,21 +1,21 @@
 #include "analyzers/Statistics.h"
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
-#include "cli/analysis/Laboratory.h"
-#include "cli/analysis/UnitFinder.h"
-#include "cli/database/Request.h"
 #include "cli/estimate/LaunchPlan.h"
-#include "cli/lint/Paths.h"
 #include "cli/repair/Prediction.h"
-#include "cli/repair/Rebuild.h"
 #include "cli/repair/Repair.h"
 #include "cli/repair/StoredRun.h"
 #include "cli/repair/Verification.h"
-#include "model/Json.h"
+#include "engine/ReplayedLaunch.h"
 #include "model/RunLayout.h"
-#include "model/Symbols.h"
 #include "report/UserText.h"
 #include "rules/Wording.h"
+#include "support/Json.h"
+#include "support/Paths.h"
+#include "support/Symbols.h"
+#include "toolchain/Rebuild.h"
+#include "toolchain/Request.h"
+#include "toolchain/UnitFinder.h"
 
 #include <fmt/core.h>
 
@@ -84,7 +84,7 @@ public:
                   {.Grid = Arguments.Grid, .Block = Arguments.Block, .Values = Arguments.Values})
                   .Parts),
         Subjects(subjects()), Worker(Run.Gpu.value().Uuid),
-        Builds(Compilations::ofRun(Arguments.Run, Run, Arguments.Build, Arguments.Flags)) {}
+        Builds(compilationsOf(Arguments.Run, Run, Arguments.Build, Arguments.Flags)) {}
 
   Verification run() {
     const std::set<Path> Sources = sourcesThatRead();
@@ -236,7 +236,7 @@ private:
     const AnalysisOptions Options;
     std::optional<Ceilings> NoPeaks;
     std::optional<Note> NoCounters;
-    const Equipment Kit{Options, Tools, Worker, Status, NoPeaks, NoCounters};
+    const StudyContext Shared{Options, Tools, Worker, Status, NoPeaks, NoCounters};
     const auto Named = namedAddresses(Kernel.Kept.Kernel, Input);
     // Buffers may share an allocation, which is compared or ignored as a whole.
     const auto NamesIn = [&](const std::vector<Region> &Places) {
@@ -253,7 +253,7 @@ private:
         Ignored.push_back(Place.Address);
         std::ranges::copy(Names, std::back_inserter(Into.Ignored));
       }
-    const Trial Race = Laboratory(Kit, Input).race(Image, nullptr, Ignored);
+    const Trial Race = ReplayedLaunch(Shared, Input).race(Image, nullptr, Ignored);
     Into.Differing = NamesIn(Race.Differing);
     Into.Agreement = Race.Verdict;
     Into.MaxError = Race.MaxError;

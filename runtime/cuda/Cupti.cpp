@@ -1,6 +1,6 @@
 #include "runtime/cuda/Cupti.h"
 
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <cupti_version.h>
 #include <dlfcn.h>

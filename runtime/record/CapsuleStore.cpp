@@ -1,10 +1,10 @@
 #include "runtime/record/CapsuleStore.h"
 
-#include "model/Json.h"
 #include "model/RunLayout.h"
 #include "runtime/record/Guest.h"
 #include "runtime/record/OutputFile.h"
 #include "runtime/record/Skipped.h"
+#include "support/Json.h"
 
 #include <fmt/core.h>
 

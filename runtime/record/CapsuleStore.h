@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/Capsule.h"
-#include "model/Files.h"
 #include "runtime/record/DeviceReader.h"
+#include "support/Files.h"
 
 #include <map>
 #include <optional>

@@ -1,10 +1,10 @@
 /// The library's entry points, and the recorder's life from loading to exit.
-#include "model/Installation.h"
 #include "runtime/cuda/DeviceInfo.h"
 #include "runtime/record/Guest.h"
 #include "runtime/record/Handover.h"
 #include "runtime/record/Injection.h"
 #include "runtime/record/Recorder.h"
+#include "support/Installation.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

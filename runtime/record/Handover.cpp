@@ -1,9 +1,9 @@
 #include "runtime/record/Handover.h"
 
-#include "model/Installation.h"
-#include "model/Subprocess.h"
 #include "runtime/record/Guest.h"
 #include "runtime/record/Injection.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "runtime/record/Injection.h"
 
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <unistd.h>
 

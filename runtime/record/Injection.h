@@ -1,7 +1,7 @@
 /// The environment variable through which the driver loads a tool as it starts.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <optional>
 #include <vector>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/cuda/Driver.h"
-#include "runtime/record/Cubin.h"
+#include "support/Cubin.h"
 
 #include <cupti_callbacks.h>
 

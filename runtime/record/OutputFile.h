@@ -1,7 +1,7 @@
 /// A new file that is written piece by piece, with no buffer that a kill could lose.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 namespace gpuopt::record {
 

@@ -1,10 +1,10 @@
 /// Appends the power and clocks of the cards that the program uses to its process folder.
 #pragma once
 
-#include "model/Json.h"
 #include "runtime/cuda/Nvml.h"
 #include "runtime/record/Guest.h"
 #include "runtime/record/OutputFile.h"
+#include "support/Json.h"
 
 #include <mutex>
 #include <utility>

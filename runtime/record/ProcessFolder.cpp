@@ -1,8 +1,8 @@
 #include "runtime/record/ProcessFolder.h"
 
-#include "model/Json.h"
 #include "model/Recording.h"
 #include "runtime/record/Guest.h"
+#include "support/Json.h"
 
 namespace gpuopt::record {
 namespace fs = std::filesystem;

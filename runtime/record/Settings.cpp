@@ -1,7 +1,7 @@
 #include "runtime/record/Settings.h"
 
 #include "model/Basics.h"
-#include "model/Installation.h"
+#include "support/Installation.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "runtime/replay/CapsulePlan.h"
 
-#include "model/Json.h"
 #include "runtime/replay/Failure.h"
+#include "support/Json.h"
 
 #include <fmt/core.h>
 

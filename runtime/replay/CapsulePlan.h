@@ -1,8 +1,8 @@
 /// What can be worked out from a capsule without a GPU.
 #pragma once
 
-#include "model/Files.h"
 #include "model/Replay.h"
+#include "support/Files.h"
 
 namespace gpuopt::replay {
 

@@ -1,8 +1,8 @@
 /// Says why hardware counters cannot be read, and what would help on this kind of system.
 #pragma once
 
-#include "model/Files.h"
 #include "runtime/replay/Failure.h"
+#include "support/Files.h"
 
 namespace gpuopt::replay {
 

@@ -1,6 +1,6 @@
 // gpuopt-replay [UUID] answers one request of model/Replay.h on each line of its input.
-#include "model/Json.h"
 #include "runtime/replay/Worker.h"
+#include "support/Json.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

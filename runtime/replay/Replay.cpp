@@ -44,13 +44,13 @@ static Capsule withoutHiddenVariables(Capsule Saved, const Module &Code) {
   return Saved;
 }
 
-Replay::Replay(const Gpu &Card, Tools &Kit, Stopwatch &Clock, Capsule Opened,
+Replay::Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
                std::list<Reservation> Held, const LoadRequest &Request)
     : Clock(Clock), Addresses(Card, Opened.Regions, std::move(Held)),
       OwnCode(loadModule(readImage(Opened.Module), Opened.Module)),
       Saved(withoutHiddenVariables(std::move(Opened), OwnCode)), Images(Saved),
       Original(Saved, OwnCode, OwnCode, {}, originalSuspect(Request.ProgramUs)),
-      Memory(Kit, Saved, Images, Request, Original), Launcher(Kit, Clock, Memory) {
+      Memory(Shared, Saved, Images, Request, Original), Launcher(Shared, Clock, Memory) {
   Clock.warmUp();
   const double RoughUs = learnOutput(Request);
   Original.Who = originalSuspect(RoughUs);

@@ -9,8 +9,8 @@ namespace gpuopt::replay {
 class Replay {
 public:
   /// Maps the capsule, runs the original for its output, and finds how to time it.
-  Replay(const Gpu &Card, Tools &Kit, Stopwatch &Clock, Capsule Opened, std::list<Reservation> Held,
-         const LoadRequest &Request);
+  Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
+         std::list<Reservation> Held, const LoadRequest &Request);
 
   const Baseline &baseline() const { return Measured; }
   Trial tryTwin(const TrialRequest &Request);

@@ -27,7 +27,7 @@ void Sampler::queueLeads(const Program &Kernel, const Method &How) {
   if (!How.Restored)
     queue(Kernel, How.Leads);
   if (How.Cold)
-    Kit.flushCache();
+    Shared.flushCache();
 }
 
 double Sampler::sampleUs(const Program &Kernel, const Method &How) {

@@ -9,8 +9,8 @@ namespace gpuopt::replay {
 
 class Sampler {
 public:
-  Sampler(Tools &Kit, Stopwatch &Clock, Workspace &Memory)
-      : Kit(Kit), Clock(Clock), Memory(Memory) {}
+  Sampler(Tools &Shared, Stopwatch &Clock, Workspace &Memory)
+      : Shared(Shared), Clock(Clock), Memory(Memory) {}
 
   /// Times one launch on memory as it stands.
   double onceUs(const Program &Kernel);
@@ -26,7 +26,7 @@ private:
   void prepareMemory(const Program &Kernel, const Method &How);
   void queueLeads(const Program &Kernel, const Method &How);
 
-  Tools &Kit;
+  Tools &Shared;
   Stopwatch &Clock;
   Workspace &Memory;
 };

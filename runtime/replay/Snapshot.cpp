@@ -11,16 +11,16 @@ static std::unique_ptr<DeviceMemory> spareMemory(uint64_t Bytes) {
                                                     : nullptr;
 }
 
-Snapshot Snapshot::ofPoison(Tools &Kit, uint64_t Bytes) { return {Kit, Bytes}; }
+Snapshot Snapshot::ofPoison(Tools &Shared, uint64_t Bytes) { return {Shared, Bytes}; }
 
-Snapshot Snapshot::ofFile(Tools &Kit, const Path &File, uint64_t Bytes) {
-  Snapshot Result(Kit, Bytes);
+Snapshot Snapshot::ofFile(Tools &Shared, const Path &File, uint64_t Bytes) {
+  Snapshot Result(Shared, Bytes);
   Result.OnDisk = File;
   return Result;
 }
 
-Snapshot Snapshot::ofDevice(Tools &Kit, CUdeviceptr From, uint64_t Bytes) {
-  Snapshot Result(Kit, Bytes);
+Snapshot Snapshot::ofDevice(Tools &Shared, CUdeviceptr From, uint64_t Bytes) {
+  Snapshot Result(Shared, Bytes);
   Result.OnDevice = spareMemory(Bytes);
   if (Result.OnDevice)
     GPUOPT_CU(cuMemcpyDtoDAsync)(Result.OnDevice->address(), From, Bytes, nullptr);
@@ -44,7 +44,7 @@ void Snapshot::write(CUdeviceptr To, uint64_t Offset, uint64_t Count) const {
   else if (!OnHost.empty())
     finish([&] { GPUOPT_CU(cuMemcpyHtoD)(To, OnHost.data() + Offset, Count); });
   else if (!OnDisk.empty())
-    Kit->upload(To, OnDisk, Offset, Count);
+    Shared->upload(To, OnDisk, Offset, Count);
   else
     GPUOPT_CU(cuMemsetD8Async)(To, kernels::PoisonByte, Count, nullptr);
 }
@@ -55,7 +55,7 @@ void Snapshot::forEachPiece(
     Visit(OnDevice->address(), 0, Bytes);
     return;
   }
-  const DeviceMemory &Scratch = Kit->scratch();
+  const DeviceMemory &Scratch = Shared->scratch();
   const uint64_t PieceBytes = Scratch.bytes() / sizeof(double) * sizeof(double);
   for (uint64_t Offset = 0; Offset < Bytes; Offset += PieceBytes) {
     const uint64_t Count = std::min(PieceBytes, Bytes - Offset);

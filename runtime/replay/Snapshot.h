@@ -7,9 +7,9 @@ namespace gpuopt::replay {
 
 class Snapshot {
 public:
-  static Snapshot ofPoison(Tools &Kit, uint64_t Bytes);
-  static Snapshot ofFile(Tools &Kit, const Path &File, uint64_t Bytes);
-  static Snapshot ofDevice(Tools &Kit, CUdeviceptr From, uint64_t Bytes);
+  static Snapshot ofPoison(Tools &Shared, uint64_t Bytes);
+  static Snapshot ofFile(Tools &Shared, const Path &File, uint64_t Bytes);
+  static Snapshot ofDevice(Tools &Shared, CUdeviceptr From, uint64_t Bytes);
 
   /// Makes later uses quick, if the device has room.
   void keepOnDevice();
@@ -21,10 +21,10 @@ public:
       const std::function<void(CUdeviceptr Piece, uint64_t Offset, uint64_t Bytes)> &Visit) const;
 
 private:
-  Snapshot(Tools &Kit, uint64_t Bytes) : Kit(&Kit), Bytes(Bytes) {}
+  Snapshot(Tools &Shared, uint64_t Bytes) : Shared(&Shared), Bytes(Bytes) {}
   void write(CUdeviceptr To, uint64_t Offset, uint64_t Count) const;
 
-  Tools *Kit;
+  Tools *Shared;
   uint64_t Bytes;
   // The first of these that is set holds the content. With none, it is poison.
   std::unique_ptr<DeviceMemory> OnDevice;

@@ -11,19 +11,19 @@ constexpr Seconds GateLimit{0.02};
 
 void Stopwatch::warmUp() {
   if (!LastBusy || since(*LastBusy) > Seconds(1))
-    finish([&] { Kit.shutGate(Seconds(0.05)); });
+    finish([&] { Shared.shutGate(Seconds(0.05)); });
   LastBusy = std::chrono::steady_clock::now();
 }
 
 double Stopwatch::timeUs(const Suspect &Who, unsigned Launches, const std::function<void()> &Lead,
                          const std::function<void()> &Timed) {
   supervise(Who, Launches, [&] {
-    Kit.shutGate(GateLimit);
+    Shared.shutGate(GateLimit);
     Lead();
     GPUOPT_CU(cuEventRecord)(Start.get(), nullptr);
     Timed();
     GPUOPT_CU(cuEventRecord)(Stop.get(), nullptr);
-    Kit.openGate();
+    Shared.openGate();
   });
   if (LastBusy)
     LastBusy = std::chrono::steady_clock::now();
@@ -37,7 +37,7 @@ double Stopwatch::timeUs(const Suspect &Who, unsigned Launches, const std::funct
 }
 
 double Stopwatch::emptyLaunchUs(unsigned Batch) {
-  const auto Once = [&] { Kit.launchNothing(); };
+  const auto Once = [&] { Shared.launchNothing(); };
   const auto All = [&] {
     for (unsigned I = 0; I < Batch; ++I)
       Once();

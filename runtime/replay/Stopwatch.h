@@ -7,7 +7,7 @@ namespace gpuopt::replay {
 
 class Stopwatch {
 public:
-  explicit Stopwatch(Tools &Kit) : Kit(Kit) {}
+  explicit Stopwatch(Tools &Shared) : Shared(Shared) {}
 
   /// Raises the clocks of a GPU that has been idle.
   void warmUp();
@@ -22,7 +22,7 @@ public:
 private:
   double emptyLaunchUs(unsigned Batch);
 
-  Tools &Kit;
+  Tools &Shared;
   Event Start = makeEvent();
   Event Stop = makeEvent();
   std::optional<std::chrono::steady_clock::time_point> LastBusy;

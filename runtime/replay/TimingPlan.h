@@ -1,7 +1,7 @@
 /// Decides how to time a kernel, and when to stop.
 #pragma once
 
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
 
 #include <optional>
 #include <vector>

@@ -1,10 +1,10 @@
 /// Moves and inspects device memory, with the kernels of kernels/Tools.cu.
 #pragma once
 
-#include "model/Files.h"
 #include "runtime/replay/Gpu.h"
 #include "runtime/replay/Handles.h"
 #include "runtime/replay/kernels/Layout.h"
+#include "support/Files.h"
 
 namespace gpuopt::replay {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/Basics.h"
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
 
 #include <functional>
 

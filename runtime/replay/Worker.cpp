@@ -1,10 +1,10 @@
 #include "runtime/replay/Worker.h"
 
-#include "model/Json.h"
 #include "runtime/replay/Ceilings.h"
 #include "runtime/replay/CounterAccess.h"
 #include "runtime/replay/Counters.h"
 #include "runtime/replay/Stalls.h"
+#include "support/Json.h"
 
 #include <utility>
 
@@ -77,8 +77,9 @@ ReplayAnswer Worker::serve(const LoadRequest &Request) {
   const Gpu &Card = card();
   // This comes first, so that the context's memory and the worker's own go elsewhere.
   std::list<Reservation> Held = reserveAddresses(Saved.Regions);
-  auto &[Kit, Clock] = bench();
-  Loaded = std::make_unique<Replay>(Card, Kit, Clock, std::move(Saved), std::move(Held), Request);
+  auto &[Shared, Clock] = bench();
+  Loaded =
+      std::make_unique<Replay>(Card, Shared, Clock, std::move(Saved), std::move(Held), Request);
   return {.Loaded = Loaded->baseline()};
 }
 

@@ -14,8 +14,8 @@ public:
 private:
   /// What lasts as long as the context does.
   struct Bench {
-    explicit Bench(const Gpu &Card) : Kit(Card), Clock(Kit) {}
-    Tools Kit;
+    explicit Bench(const Gpu &Card) : Shared(Card), Clock(Shared) {}
+    Tools Shared;
     Stopwatch Clock;
   };
 

@@ -9,18 +9,18 @@
 namespace gpuopt::replay {
 using kernels::Tally;
 
-Workspace::Workspace(Tools &Kit, const Capsule &Saved, const Textures &Images,
+Workspace::Workspace(Tools &Shared, const Capsule &Saved, const Textures &Images,
                      const LoadRequest &Request, const Program &Original)
-    : Kit(Kit), Images(Images), Atol(Request.Atol), Results(Saved.Regions.size()) {
+    : Shared(Shared), Images(Images), Atol(Request.Atol), Results(Saved.Regions.size()) {
   for (const Region &Memory : Saved.Regions) {
     const size_t Index = Areas.size();
     const BufferUse Use =
         Memory.Elements ? useOf(Saved.Arrays[Memory.Elements->Array]) : useOf(Memory, Request);
     Areas.push_back({Memory.Bytes, Use,
-                     Use.WriteOnly ? Snapshot::ofPoison(Kit, Memory.Bytes)
-                                   : Snapshot::ofFile(Kit, Memory.File, Memory.Bytes)});
+                     Use.WriteOnly ? Snapshot::ofPoison(Shared, Memory.Bytes)
+                                   : Snapshot::ofFile(Shared, Memory.File, Memory.Bytes)});
     restore(Original, Index);
-    Kit.digest(Original.Addresses[Index], Memory.Bytes, Results.at(Index));
+    Shared.digest(Original.Addresses[Index], Memory.Bytes, Results.at(Index));
   }
   const std::vector<Tally> Digests = Results.collect();
   for (size_t I = 0; I < Areas.size(); ++I)
@@ -39,7 +39,7 @@ bool Workspace::keepReference(const Program &Original) {
   for (const size_t I : Changed)
     Areas[I].Start.keepOnDevice();
   for (const size_t I : Changed)
-    Areas[I].Reference = Snapshot::ofDevice(Kit, Original.Addresses[I], Areas[I].Bytes);
+    Areas[I].Reference = Snapshot::ofDevice(Shared, Original.Addresses[I], Areas[I].Bytes);
   measureOutputs(Original);
   return Observable;
 }
@@ -50,7 +50,8 @@ void Workspace::measureOutputs(const Program &Original) {
     if (!Output.Reference || Output.Use.Type == ValueType::Integer)
       continue;
     Output.Start.forEachPiece([&](CUdeviceptr Before, uint64_t Offset, uint64_t Bytes) {
-      Kit.sumSquares(Original.Addresses[I] + Offset, Before, Bytes, Output.Use.Type, Results.at(I));
+      Shared.sumSquares(Original.Addresses[I] + Offset, Before, Bytes, Output.Use.Type,
+                        Results.at(I));
     });
   }
   const std::vector<Tally> Sums = Results.collect();
@@ -90,8 +91,8 @@ std::vector<Difference> Workspace::compare(const Program &Kernel) {
     if (!Output.Reference)
       continue;
     Output.Reference->forEachPiece([&](CUdeviceptr Expected, uint64_t Offset, uint64_t Bytes) {
-      Kit.compare(Kernel.Addresses[I] + Offset, Expected, Bytes, Output.Use.Type, Output.Rms, Atol,
-                  Results.at(I));
+      Shared.compare(Kernel.Addresses[I] + Offset, Expected, Bytes, Output.Use.Type, Output.Rms,
+                     Atol, Results.at(I));
     });
   }
   std::vector<Difference> Found;
@@ -107,7 +108,7 @@ std::vector<size_t> Workspace::changedInputs(const Program &Kernel) {
   Images.readSurfaces();
   for (size_t I = 0; I < Areas.size(); ++I)
     if (!Areas[I].Reference)
-      Kit.digest(Kernel.Addresses[I], Areas[I].Bytes, Results.at(I));
+      Shared.digest(Kernel.Addresses[I], Areas[I].Bytes, Results.at(I));
   const std::vector<Tally> Digests = Results.collect();
   std::vector<size_t> Changed;
   for (size_t I = 0; I < Areas.size(); ++I)
@@ -132,13 +133,13 @@ void Workspace::arrange(const std::vector<Rearrangement> &Wanted) {
   for (const Rearrangement &Matrix : std::vector(Transposed)) {
     if (has(Wanted, Matrix))
       continue;
-    Kit.transpose(Matrix.Address, Matrix.Columns, Matrix.Rows, Matrix.ElementBytes);
+    Shared.transpose(Matrix.Address, Matrix.Columns, Matrix.Rows, Matrix.ElementBytes);
     std::erase(Transposed, Matrix);
   }
   for (const Rearrangement &Matrix : Wanted) {
     if (has(Transposed, Matrix))
       continue;
-    Kit.transpose(Matrix.Address, Matrix.Rows, Matrix.Columns, Matrix.ElementBytes);
+    Shared.transpose(Matrix.Address, Matrix.Rows, Matrix.Columns, Matrix.ElementBytes);
     Transposed.push_back(Matrix);
   }
 }

@@ -13,7 +13,7 @@ namespace gpuopt::replay {
 class Workspace {
 public:
   /// Fills the memory for the first launch of Original.
-  Workspace(Tools &Kit, const Capsule &Saved, const Textures &Images, const LoadRequest &Request,
+  Workspace(Tools &Shared, const Capsule &Saved, const Textures &Images, const LoadRequest &Request,
             const Program &Original);
 
   /// Takes what that launch left as the right output. Returns whether it changed anything.
@@ -48,7 +48,7 @@ private:
   void restore(const Program &Kernel, size_t Index);
   void arrange(const std::vector<Rearrangement> &Wanted);
 
-  Tools &Kit;
+  Tools &Shared;
   const Textures &Images;
   double Atol;
   std::vector<Area> Areas;

@@ -1,11 +1,11 @@
 #include "analyzers/Census.h"
 #include "analyzers/Occupancy.h"
-#include "analyzers/Relief.h"
+#include "analyzers/RemovedCost.h"
 #include "analyzers/Roofline.h"
 #include "analyzers/Stalls.h"
 #include "analyzers/Statistics.h"
 #include "analyzers/WarpModel.h"
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <gtest/gtest.h>
 
@@ -117,7 +117,7 @@ TEST(Roofline, SaysWhichLevelsAreModelled) {
   EXPECT_DOUBLE_EQ(rooflineOf(Measured)->Utilisation.value(), 0.88);
 }
 
-TEST(Relief, AModelledGainStopsAtTheNextRoof) {
+TEST(RemovedCost, AModelledGainStopsAtTheNextRoof) {
   Evidence Measured = streaming();
   EXPECT_EQ(modelledGain(Measured, {.L1Wavefronts = 9e7})->Value, 1);
   Measured.Counted->L1Wavefronts = 1e9;

@@ -1,9 +1,9 @@
 #include "cli/OutputName.h"
 #include "cli/Terminal.h"
-#include "model/Json.h"
-#include "model/Subprocess.h"
-#include "model/Symbols.h"
 #include "model/Twin.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
+#include "support/Symbols.h"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
 // The rules and the roofline, on the facts and evidence of pairs that ran on an NVIDIA H200.
 // `gpuopt run --keep` writes such files.
 #include "analyzers/Roofline.h"
-#include "model/Json.h"
 #include "rules/Rules.h"
+#include "support/Json.h"
 
 #include <gtest/gtest.h>
 
@@ -20,7 +20,7 @@ std::vector<std::string> findingsOf(const std::string &Pair) {
   const Dossier Kernel = recorded(Pair);
   std::vector<std::string> Found;
   for (const Diagnosis &Each : judge(Kernel.Known, Kernel.Measured))
-    if (!Each.NeedsTwin)
+    if (!Each.NeedsTrial)
       Found.push_back(Each.Found.Rule + ":" + std::to_string(Each.Found.Where.Line));
   return Found;
 }

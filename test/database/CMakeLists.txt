@@ -1,2 +1,2 @@
 gpuopt_unit_test(database CompileCommandsTest.cpp RecordTest.cpp TranslateTest.cpp
-  USES gpuopt_database)
+  USES gpuopt_toolchain)

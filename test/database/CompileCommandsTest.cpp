@@ -1,4 +1,4 @@
-#include "cli/database/CompileCommands.h"
+#include "toolchain/CompileCommands.h"
 #include "model/Basics.h"
 
 #include <gmock/gmock.h>

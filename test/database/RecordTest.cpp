@@ -1,4 +1,4 @@
-#include "cli/database/Record.h"
+#include "toolchain/Record.h"
 #include "model/Basics.h"
 
 #include <gmock/gmock.h>

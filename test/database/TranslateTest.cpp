@@ -1,8 +1,8 @@
-#include "cli/database/Translate.h"
-#include "cli/database/NvccOptions.h"
-#include "cli/database/Words.h"
-#include "model/Installation.h"
-#include "model/Subprocess.h"
+#include "toolchain/Translate.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
+#include "toolchain/NvccOptions.h"
+#include "toolchain/Words.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include "model/Analysis.h"
-#include "model/Json.h"
-#include "model/Subprocess.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
 
 #include <gmock/gmock.h>
 

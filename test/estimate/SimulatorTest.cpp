@@ -1,4 +1,4 @@
-#include "clang_plugin/simulator/Screen.h"
+#include "analyzers/simulator/Screen.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 option(GPUOPT_FUZZ "Build the libFuzzer program gpuopt-fuzz, with ASan and UBSan" OFF)
 
-set(parsers gpuopt_lint gpuopt_machine gpuopt_record gpuopt_simulator)
+set(parsers gpuopt_ptx gpuopt_lint gpuopt_machine gpuopt_record gpuopt_simulator)
 gpuopt_unit_test(readers ReadersTest.cpp SeedsTest.cpp Targets.cpp USES ${parsers})
 
 if(NOT GPUOPT_FUZZ)
@@ -9,16 +9,16 @@ endif()
 
 # The parsers are compiled again with instrumentation. The rest comes from the ordinary libraries.
 set(instrumented
-  clang_plugin/counted/Instrumenter clang_plugin/counted/Ptx
-  clang_plugin/simulator/Costs clang_plugin/simulator/Flow clang_plugin/simulator/Merging
-  clang_plugin/simulator/Operations clang_plugin/simulator/Program
-  cli/database/ClangCommand cli/database/CompileCommands cli/database/Flags
-  cli/database/NvccCommand cli/database/NvccOptions cli/database/Translate
-  cli/database/Translation cli/database/Words cli/lint/Baseline cli/OutputName
+  clang_plugin/counted/Instrumenter analyzers/Ptx
+  analyzers/simulator/Costs analyzers/simulator/Flow analyzers/simulator/Merging
+  analyzers/simulator/Operations analyzers/simulator/Program
+  toolchain/ClangCommand toolchain/CompileCommands toolchain/Flags
+  toolchain/NvccCommand toolchain/NvccOptions toolchain/Translate
+  toolchain/Translation toolchain/Words cli/lint/Baseline cli/OutputName
   cli/machine/makefile/LineInfo cli/machine/makefile/Outline cli/machine/makefile/Script
   cli/machine/starlight/Job
-  model/Json model/Power model/Recording model/RunLayout model/Symbols model/Unit
-  rules/NoLint runtime/record/Cubin)
+  model/Json model/Power model/Recording model/RunLayout support/Symbols model/Unit
+  rules/NoLint support/Cubin)
 list(TRANSFORM instrumented REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_executable(gpuopt-fuzz Fuzzer.cpp Targets.cpp ${instrumented})
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

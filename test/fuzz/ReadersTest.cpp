@@ -1,9 +1,9 @@
 /// What damage may do to each stored format: a clear error or the right figures, and nothing else.
-#include "cli/database/CompileCommands.h"
 #include "cli/lint/Baseline.h"
 #include "model/Recording.h"
 #include "model/Unit.h"
 #include "test/fuzz/ScratchRun.h"
+#include "toolchain/CompileCommands.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 /// A copy of the stored run of format 1, for a test to damage.
 #pragma once
 
-#include "model/Json.h"
 #include "model/RunLayout.h"
+#include "support/Json.h"
 
 namespace gpuopt::fuzz {
 

@@ -1,7 +1,7 @@
 /// Runs each fuzz target over its seeds, over damaged copies of them, and over the inputs that
 /// once broke it.
 #include "model/Basics.h"
-#include "model/Files.h"
+#include "support/Files.h"
 #include "test/fuzz/Targets.h"
 
 #include <gmock/gmock.h>

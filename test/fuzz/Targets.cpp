@@ -1,21 +1,21 @@
 #include "test/fuzz/Targets.h"
 
+#include "analyzers/simulator/Program.h"
 #include "clang_plugin/counted/Instrumenter.h"
-#include "clang_plugin/simulator/Program.h"
 #include "cli/OutputName.h"
-#include "cli/database/Flags.h"
-#include "cli/database/Request.h"
 #include "cli/lint/Baseline.h"
 #include "cli/machine/makefile/LineInfo.h"
 #include "cli/machine/starlight/Job.h"
 #include "model/Power.h"
 #include "model/Recording.h"
-#include "model/Subprocess.h"
-#include "model/Symbols.h"
 #include "model/Unit.h"
 #include "rules/NoLint.h"
-#include "runtime/record/Cubin.h"
+#include "support/Cubin.h"
+#include "support/Subprocess.h"
+#include "support/Symbols.h"
 #include "test/fuzz/ScratchRun.h"
+#include "toolchain/Flags.h"
+#include "toolchain/Request.h"
 
 #include <sstream>
 
@@ -132,7 +132,7 @@ void shellWords(Bytes Input) {
   splitWords(Input, Quoting::Shell);
 }
 
-void cubin(Bytes Input) { record::readCubinSymbols(Input); }
+void cubin(Bytes Input) { readCubinSymbols(Input); }
 
 void countedPtx(Bytes Input) {
   ProbeLegend Legend;

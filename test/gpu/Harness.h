@@ -2,10 +2,10 @@
 #pragma once
 
 #include "model/Analysis.h"
-#include "model/Installation.h"
-#include "model/Json.h"
-#include "model/Subprocess.h"
 #include "runtime/cuda/DeviceInfo.h"
+#include "support/Installation.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 /// Finds units and builds their twins, where that takes more than one file or the usual bounds.
-#include "cli/analysis/UnitFinder.h"
-#include "cli/repair/Rebuild.h"
+#include "toolchain/Rebuild.h"
+#include "toolchain/UnitFinder.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
 #include "cli/lint/Baseline.h"
 #include "cli/lint/Budgets.h"
 #include "cli/lint/Config.h"
-#include "cli/lint/Paths.h"
+#include "support/Paths.h"
 
 #include <gmock/gmock.h>
 

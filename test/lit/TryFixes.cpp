@@ -2,7 +2,7 @@
 //
 // Judges each kernel for a made-up launch, and builds and assembles the twin of each of the rule's
 // fixes. The "rule" `counts` builds the counted twin, and `search` those of the launch search. The integers fill the kernel's integer parameters in order, and each pointer gets 64 MB.
-#include "cli/analysis/Compiler.h"
+#include "toolchain/Compiler.h"
 #include "rules/LaunchShapes.h"
 #include "rules/Rules.h"
 

@@ -1,4 +1,4 @@
-#include "cli/analysis/CardWatch.h"
+#include "engine/CardWatch.h"
 #include "runtime/record/PowerLog.h"
 
 #include <dlfcn.h>

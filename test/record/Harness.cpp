@@ -1,7 +1,7 @@
 #include "test/record/Harness.h"
 
-#include "model/Installation.h"
-#include "model/Subprocess.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
 
 #include <fcntl.h>
 #include <spawn.h>

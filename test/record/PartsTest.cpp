@@ -1,8 +1,8 @@
 /// The recorder's parts that need no driver.
 #include "runtime/record/CaptureSchedule.h"
-#include "runtime/record/Cubin.h"
 #include "runtime/record/LaunchFilter.h"
 #include "runtime/record/Reach.h"
+#include "support/Cubin.h"
 #include "test/record/Harness.h"
 
 using namespace gpuopt;

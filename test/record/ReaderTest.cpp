@@ -1,6 +1,6 @@
 /// Reads recordings that have been moved, cut short or damaged.
-#include "model/Json.h"
 #include "model/RunLayout.h"
+#include "support/Json.h"
 #include "test/record/Harness.h"
 
 #include <random>

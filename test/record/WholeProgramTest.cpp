@@ -1,5 +1,5 @@
 /// Where the time of a whole program goes, and what is advised about it.
-#include "cli/analysis/WholeProgram.h"
+#include "engine/WholeProgram.h"
 #include "test/record/Harness.h"
 
 #include <random>

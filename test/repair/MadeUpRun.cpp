@@ -3,10 +3,10 @@
 // Writes the recording of a program that launched KERNEL once, as FILE does with constants. It
 // holds FILE's unit as the plugin would leave it, or else names the database in the working folder.
 #include "cli/RunFolder.h"
-#include "cli/analysis/UnitFinder.h"
-#include "model/Json.h"
 #include "model/Recording.h"
 #include "model/RunLayout.h"
+#include "support/Json.h"
+#include "toolchain/UnitFinder.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
-#include "model/Patch.h"
+#include "toolchain/Patch.h"
 #include "cli/repair/Choice.h"
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
 
 #include <gmock/gmock.h>
 

@@ -1,10 +1,10 @@
 /// Drives the real worker as the CLI does.
 #pragma once
 
-#include "model/Installation.h"
-#include "model/Json.h"
 #include "model/Replay.h"
-#include "model/Subprocess.h"
+#include "support/Installation.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
 
 namespace gpuopt {
 

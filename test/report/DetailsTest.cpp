@@ -1,10 +1,10 @@
 // Costs by line and pictures of warps. The evidence was recorded on an NVIDIA H200.
 #include "analyzers/LineCosts.h"
 #include "analyzers/Stalls.h"
-#include "cli/analysis/Sources.h"
-#include "cli/analysis/WarpPictures.h"
-#include "model/Json.h"
+#include "engine/Sources.h"
+#include "engine/WarpPictures.h"
 #include "rules/Rules.h"
+#include "support/Json.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
-#include "model/Json.h"
 #include "model/Recording.h"
 #include "model/RunLayout.h"
 #include "report/TraceView.h"
+#include "support/Json.h"
 
 #include <gmock/gmock.h>
 

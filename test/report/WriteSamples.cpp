@@ -1,5 +1,5 @@
 // write-samples FOLDER: makes a run folder there for each made-up analysis.
-#include "model/Json.h"
+#include "support/Json.h"
 #include "test/report/Samples.h"
 
 int main(int Count, char **Words) {

@@ -1,10 +1,10 @@
 /// Checks what lies between this process and a GPU.
-#include "cli/database/Invocation.h"
 #include "cli/machine/doctor/Checkup.h"
-#include "model/Installation.h"
 #include "report/Quantities.h"
 #include "runtime/cuda/Driver.h"
 #include "runtime/replay/CounterAccess.h"
+#include "support/Installation.h"
+#include "toolchain/Invocation.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
 /// Checks gpuopt's own parts and Clang, by compiling a small kernel with them.
 #include "cli/machine/doctor/Checkup.h"
-#include "model/Installation.h"
-#include "model/Json.h"
 #include "model/Scan.h"
-#include "model/Subprocess.h"
 #include "report/UserText.h"
 #include "rules/Wording.h"
+#include "support/Installation.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
 
 #include <fmt/core.h>
 

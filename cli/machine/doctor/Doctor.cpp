@@ -1,10 +1,10 @@
 #include "cli/Terminal.h"
 #include "cli/machine/Commands.h"
 #include "cli/machine/doctor/Checkup.h"
-#include "model/Installation.h"
-#include "model/Json.h"
 #include "report/Terminal.h"
 #include "rules/Wording.h"
+#include "support/Installation.h"
+#include "support/Json.h"
 
 #include <fmt/core.h>
 

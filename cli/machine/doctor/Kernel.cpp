@@ -1,8 +1,8 @@
 /// Runs a small kernel on each GPU, as a made-up capsule in the replay worker.
-#include "cli/analysis/Replayer.h"
 #include "cli/machine/doctor/Checkup.h"
-#include "model/Json.h"
+#include "engine/Replayer.h"
 #include "model/RunLayout.h"
+#include "support/Json.h"
 
 #include <fmt/core.h>
 

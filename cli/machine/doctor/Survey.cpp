@@ -1,9 +1,9 @@
 #include "cli/Terminal.h"
 #include "cli/machine/doctor/Checkup.h"
-#include "model/Json.h"
-#include "model/Subprocess.h"
 #include "runtime/cuda/Cupti.h"
 #include "runtime/cuda/DeviceInfo.h"
+#include "support/Json.h"
+#include "support/Subprocess.h"
 
 #include <cupti_callbacks.h>
 #include <dlfcn.h>

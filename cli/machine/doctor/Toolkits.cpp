@@ -1,10 +1,10 @@
 /// Finds the CUDA toolkits, and checks the one in use against the driver and the cards.
 #include "cli/machine/doctor/Checkup.h"
-#include "model/Installation.h"
-#include "model/Subprocess.h"
 #include "report/UserText.h"
 #include "rules/Wording.h"
 #include "runtime/cuda/Driver.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
 
 #include <fmt/core.h>
 #include <glob.h>

@@ -1,9 +1,9 @@
 #include "cli/Terminal.h"
-#include "cli/database/Words.h"
 #include "cli/machine/Commands.h"
 #include "cli/machine/makefile/LineInfo.h"
-#include "model/Subprocess.h"
 #include "report/Quantities.h"
+#include "support/Subprocess.h"
+#include "toolchain/Words.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 /// One thread that ticks and answers HTTP, on libevent, until it is stopped or signalled.
 #pragma once
 
-#include "model/Subprocess.h"
+#include "support/Subprocess.h"
 
 #include <functional>
 #include <memory>

@@ -3,8 +3,8 @@
 #include "cli/machine/monitor/EventLoop.h"
 #include "cli/machine/monitor/Formats.h"
 #include "model/Cluster.h"
-#include "model/Installation.h"
-#include "model/Json.h"
+#include "support/Installation.h"
+#include "support/Json.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

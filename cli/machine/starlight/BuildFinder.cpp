@@ -1,11 +1,11 @@
 #include "cli/machine/starlight/BuildFinder.h"
 
-#include "cli/analysis/UnitFinder.h"
-#include "cli/database/Record.h"
 #include "cli/machine/makefile/Script.h"
-#include "model/Installation.h"
-#include "model/Subprocess.h"
 #include "report/UserText.h"
+#include "support/Installation.h"
+#include "support/Subprocess.h"
+#include "toolchain/Record.h"
+#include "toolchain/UnitFinder.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 /// Finds how a program's kernels are compiled, for builds that keep no compilation database.
 #pragma once
 
-#include "model/Files.h"
+#include "support/Files.h"
 
 #include <optional>
 

@@ -1,9 +1,9 @@
 #include "cli/machine/starlight/Job.h"
 
 #include "cli/Terminal.h"
-#include "cli/database/Invocation.h"
 #include "cli/machine/makefile/Script.h"
 #include "report/UserText.h"
+#include "toolchain/Invocation.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

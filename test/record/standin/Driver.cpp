@@ -1,8 +1,8 @@
 /// Stands in for both libcuda and libcupti, with host memory as device memory. It runs no kernel.
 ///
 /// The STANDIN_* variables make it misbehave. It aborts where a real driver's user would be harmed.
-#include "model/Files.h"
-#include "runtime/record/Cubin.h"
+#include "support/Cubin.h"
+#include "support/Files.h"
 
 #pragma GCC visibility push(default)
 #include <cupti.h>
@@ -20,7 +20,7 @@ namespace {
 
 struct Module {
   std::string Image;
-  gpuopt::record::CubinSymbols Symbols;
+  gpuopt::CubinSymbols Symbols;
   std::map<std::string, std::array<char, 16>> Variables;
 };
 
@@ -201,7 +201,7 @@ CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which, CUdevice) {
 CUresult cuModuleLoad(CUmodule *Handle, const char *File) {
   return traced(TRACED(cuModuleLoad, Handle, File), [&](uint32_t) {
     auto *Loaded = new Module{gpuopt::readFile(File)};
-    Loaded->Symbols = gpuopt::record::readCubinSymbols(Loaded->Image);
+    Loaded->Symbols = gpuopt::readCubinSymbols(Loaded->Image);
     CUpti_ModuleResourceData Code{++Gpu.Modules, Loaded->Image.size(), Loaded->Image.data()};
     const CUpti_ResourceData Data{.context = Context, .resourceDescriptor = &Code};
     notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &Data);

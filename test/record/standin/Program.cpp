@@ -1,8 +1,8 @@
 /// A CUDA program for the stand-in driver: `program RECORDER SCENE`. It registers a unit with
 /// RECORDER as a plugin-built program does, unless that is "-". It prints "done" and returns 3.
 #include "model/Cluster.h"
-#include "model/Files.h"
 #include "runtime/cuda/Cupti.h"
+#include "support/Files.h"
 
 #include <cupti_activity.h>
 #include <dlfcn.h>

@@ -1,0 +1,25 @@
+/// Runs one block of a launch on the CPU: each warp's lanes in step, up to the next barrier.
+#pragma once
+
+#include "analyzers/simulator/Meter.h"
+
+namespace gpuopt::sim {
+
+struct Launch {
+  LaunchShape Shape;
+  std::vector<uint8_t> Arguments;
+  Contents Holds;
+};
+
+struct BlockRecord {
+  Ledger Book;
+  Moment Takes;
+  bool Finished = false;
+  bool Strayed = false; ///< It reached beyond its shared memory.
+};
+
+/// With a meter, it is timed and long loops are cut short. Without one, its results are exact.
+BlockRecord runBlock(const Program &Kernel, const Launch &Input, const Dim3 &Index, Memory &Global,
+                     Meter *Prices, double MostSteps);
+
+} // namespace gpuopt::sim

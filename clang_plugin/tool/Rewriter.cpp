@@ -1,0 +1,26 @@
+#include "clang_plugin/tool/Rewriter.h"
+
+namespace gpuopt {
+
+std::vector<Proposal> Rewriter::propose(const TransformRequest &Request, std::string_view Only) {
+  if (!Transforms) {
+    std::string Unread;
+    for (const ScanRequest &Each : Others) {
+      try {
+        Files.push_back(scan(Each, ScanScope::UsersKernels));
+      } catch (const Error &) {
+        Unread = Each.Build.Source;
+      }
+    }
+    std::vector<clang::ASTContext *> Trees;
+    for (const Scanned &Each : Files)
+      Trees.push_back(Each.Tree);
+    Transforms.emplace(Trees).addUnread(Unread);
+  }
+  std::vector<Proposal> All = Transforms->propose(Request, Only);
+  for (Proposal &Each : All)
+    Files.front().Repaired.translate(Each);
+  return All;
+}
+
+} // namespace gpuopt

@@ -1,0 +1,146 @@
+#include "clang_plugin/transforms/kit/Layout.h"
+
+#include "toolchain/Patch.h"
+
+#include <clang/Format/Format.h>
+#include <llvm/ADT/StringExtras.h>
+
+namespace gpuopt::transform {
+namespace {
+using clang::format::FormatStyle;
+using llvm::StringRef;
+
+/// What the lines of a file that has no .clang-format show of its author's habits.
+struct Habits {
+  std::map<size_t, int> Indents; ///< How often a block is indented by so many columns.
+  int Tabs = 0, Spaces = 0;
+  int OwnLineBraces = 0, AttachedBraces = 0;
+  int ElseBelow = 0, ElseBeside = 0;
+  int IndentedPragmas = 0, FlushPragmas = 0;
+  int StarsAtType = 0, StarsAtName = 0;
+  size_t Widest = 0;
+
+  explicit Habits(StringRef Content) {
+    StringRef Above;
+    for (const std::string_view Each : linesOf(Content)) {
+      const StringRef Line = StringRef(Each).rtrim();
+      const StringRef Words = Line.ltrim();
+      const size_t Indent = Line.size() - Words.size();
+      if (Words.starts_with("#pragma unroll"))
+        ++(Indent > 0 ? IndentedPragmas : FlushPragmas);
+      if (Words.empty() || Words.starts_with("#"))
+        continue;
+      Tabs += Line.starts_with("\t");
+      Spaces += Line.starts_with("  ");
+      const size_t IndentAbove = Above.size() - Above.ltrim().size();
+      if (Above.ends_with("{") && Indent > IndentAbove && Indent <= IndentAbove + 8)
+        ++Indents[Indent - IndentAbove];
+      OwnLineBraces += Words == "{" && Indent > 0;
+      AttachedBraces += Words != "{" && Words.ends_with("{") && Indent > 0;
+      ElseBelow += Words.starts_with("else") && Above.ends_with("}");
+      ElseBeside += Words.starts_with("} else");
+      for (const char *Type : {"float", "double", "int", "char", "T"}) {
+        StarsAtType += Words.count(std::string(Type) + "* ");
+        StarsAtName += Words.count(std::string(Type) + " *");
+      }
+      Widest = std::max(Widest, Line.size());
+      Above = Line;
+    }
+  }
+};
+
+FormatStyle styleLike(StringRef Content) {
+  const Habits Seen(Content);
+  FormatStyle Style = clang::format::getLLVMStyle();
+  Style.ColumnLimit = std::clamp<size_t>(Seen.Widest, 80, 120);
+  if (Seen.Tabs > Seen.Spaces) {
+    Style.UseTab = FormatStyle::UT_AlignWithSpaces;
+    Style.IndentWidth = Style.TabWidth = 4;
+  } else if (!Seen.Indents.empty()) {
+    Style.IndentWidth =
+        std::ranges::max_element(Seen.Indents, {}, [](auto &Each) { return Each.second; })->first;
+  }
+  Style.BreakBeforeBraces = FormatStyle::BS_Custom;
+  if (Seen.OwnLineBraces > Seen.AttachedBraces) {
+    Style.BraceWrapping.AfterControlStatement = FormatStyle::BWACS_Always;
+    Style.BraceWrapping.AfterFunction = Style.BraceWrapping.AfterStruct = true;
+  }
+  Style.BraceWrapping.BeforeElse =
+      Seen.ElseBelow > Seen.ElseBeside || Seen.OwnLineBraces > Seen.AttachedBraces;
+  Style.AllowShortIfStatementsOnASingleLine = FormatStyle::SIS_WithoutElse;
+  Style.AllowShortFunctionsOnASingleLine = FormatStyle::SFS_None;
+  Style.BreakTemplateDeclarations = FormatStyle::BTDS_Yes;
+  Style.PointerAlignment =
+      Seen.StarsAtType > Seen.StarsAtName ? FormatStyle::PAS_Left : FormatStyle::PAS_Right;
+  Style.ReflowComments = FormatStyle::RCS_IndentOnly;
+  Style.AlignTrailingComments.Kind = FormatStyle::TCAS_Leave;
+  return Style;
+}
+
+FormatStyle styleFor(const std::string &File, StringRef Content) {
+  llvm::Expected<FormatStyle> Own = clang::format::getStyle(
+      "file", File, "none", Content, nullptr, /*AllowUnknownOptions=*/true, [](auto &, void *) {});
+  FormatStyle Style = Own && !Own->DisableFormat ? *Own : styleLike(Content);
+  llvm::consumeError(Own.takeError());
+  Style.SortIncludes.Enabled = false;
+  Style.FixNamespaceComments = false;
+  return Style;
+}
+
+/// clang-format leaves directives at the margin. Each new `#pragma unroll` goes where its loop is.
+std::string withPragmasIndented(StringRef Text, const std::vector<clang::tooling::Range> &New) {
+  std::string Result;
+  for (StringRef Rest = Text; !Rest.empty();) {
+    const clang::tooling::Range Place(Rest.data() - Text.data(), 1);
+    const StringRef Line = Rest.take_front(std::min(Rest.find('\n'), Rest.size() - 1) + 1);
+    Rest = Rest.drop_front(Line.size());
+    if (Line.starts_with("#pragma unroll") &&
+        llvm::any_of(New,
+                     [&](const clang::tooling::Range &Each) { return Each.overlapsWith(Place); }))
+      Result += Rest.take_while([](char Letter) { return Letter == ' ' || Letter == '\t'; });
+    Result += Line;
+  }
+  return Result;
+}
+
+std::string withEndingsOf(StringRef Content, std::string Text) {
+  std::erase(Text, '\r');
+  return 2 * Content.count("\r\n") > Content.count('\n')
+             ? llvm::join(llvm::split(Text, '\n'), "\r\n")
+             : Text;
+}
+
+} // namespace
+
+std::vector<Replacement> layOut(const std::vector<Replacement> &Changes, std::string_view Content) {
+  const std::string &File = Changes.at(0).Start.File;
+  std::vector<Replacement> Plain;
+  std::vector<clang::tooling::Range> ToFormat;
+  int64_t Grown = 0;
+  for (const Replacement &Each : Changes) {
+    const std::string Text = withEndingsOf(Content, Each.Text);
+    Plain.push_back(replacementIn(File, Content, Each.Offset, Each.Length, Text));
+    if (StringRef(Text).contains('\n')) {
+      // The line that follows whole new lines is not theirs, unless they took its indent.
+      const bool AtMargin = Each.Offset == 0 || Content[Each.Offset - 1] == '\n';
+      const size_t Skipped = Text.size() - StringRef(Text).ltrim().size();
+      const size_t Length = AtMargin ? StringRef(Text).trim().size() : Text.size() - Skipped;
+      ToFormat.emplace_back(Each.Offset + Grown + Skipped, Length);
+    }
+    Grown += std::ssize(Text) - static_cast<int64_t>(Each.Length);
+  }
+  if (ToFormat.empty())
+    return Plain;
+  const std::string Edited = withReplacements(Content, Plain);
+  const clang::tooling::Replacements Spacing =
+      clang::format::reformat(styleFor(File, Content), Edited, ToFormat, File);
+  llvm::Expected<std::string> Formatted = clang::tooling::applyAllReplacements(Edited, Spacing);
+  if (!Formatted)
+    throw Error("the edit cannot be laid out: " + llvm::toString(Formatted.takeError()));
+  if (const Habits Seen(Content); Seen.IndentedPragmas >= Seen.FlushPragmas)
+    *Formatted = withPragmasIndented(
+        *Formatted, clang::tooling::calculateRangesAfterReplacements(Spacing, ToFormat));
+  return replacementsBetween(File, Content, *Formatted);
+}
+
+} // namespace gpuopt::transform

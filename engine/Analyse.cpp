@@ -1,0 +1,236 @@
+#include "engine/Analyse.h"
+
+#include "analyzers/Statistics.h"
+#include "engine/Advice.h"
+#include "engine/KernelStudy.h"
+#include "engine/Sources.h"
+#include "engine/WholeProgram.h"
+#include "model/Power.h"
+#include "rules/Wording.h"
+#include "support/Installation.h"
+#include "support/Symbols.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+namespace gpuopt {
+namespace {
+
+void addNotes(std::vector<Note> &Into, const std::vector<Note> &More) {
+  for (const Note &Each : More)
+    if (std::ranges::count(Into, Each) == 0)
+      Into.push_back(Each);
+}
+
+/// The process that captured the kernel gives its medians and its notes.
+void merge(KernelRecord &Into, KernelRecord From) {
+  if (Into.Capsules.empty() && !From.Capsules.empty())
+    std::swap(Into, From);
+  Into.Launches += From.Launches;
+  Into.Selected |= From.Selected;
+  for (const ShapeTimes &Shape : From.Shapes) {
+    const auto Same = std::ranges::find(Into.Shapes, Shape.Launch, &ShapeTimes::Launch);
+    ShapeTimes &Sum =
+        Same != Into.Shapes.end()
+            ? *Same
+            : Into.Shapes.emplace_back(Shape.Launch, 0, 0, Shape.MedianUs, Shape.LowerQuartileUs,
+                                       Shape.UpperQuartileUs, Shape.TypicalUs);
+    Sum.Launches += Shape.Launches;
+    Sum.TotalUs += Shape.TotalUs;
+  }
+  std::ranges::sort(Into.Shapes, std::greater{}, &ShapeTimes::TotalUs);
+  std::ranges::move(From.Capsules, std::back_inserter(Into.Capsules));
+}
+
+/// The hottest first. Within a process, kernels of one name are matched up in the order met.
+std::vector<KernelRecord> kernelsOf(const std::vector<ProcessRecord> &Processes) {
+  std::map<std::pair<std::string, unsigned>, size_t> Indices;
+  std::vector<KernelRecord> Kernels;
+  for (const ProcessRecord &Process : Processes) {
+    std::map<std::string, unsigned> Namesakes;
+    for (const KernelRecord &Kernel : Process.Kernels) {
+      const auto [Entry, IsNew] =
+          Indices.try_emplace({Kernel.Symbol, Namesakes[Kernel.Symbol]++}, Kernels.size());
+      if (IsNew)
+        Kernels.push_back(Kernel);
+      else
+        merge(Kernels[Entry->second], Kernel);
+    }
+  }
+  std::ranges::stable_sort(Kernels, std::greater{}, totalUs);
+  return Kernels;
+}
+
+/// Short, unique and safe as a file name, whatever the kernel is called.
+std::string labelFor(size_t Index, const KernelRecord &Kernel) {
+  std::string Name = displayName(Kernel.Symbol).substr(0, 40);
+  std::ranges::replace_if(
+      Name, [](unsigned char Letter) { return std::isalnum(Letter) == 0; }, '_');
+  return fmt::format("{}-{}", Index + 1, Name);
+}
+
+/// Gives each of the kernel's gains as one of the time in all kernels, and returns the share of
+/// that time which its best checked and timed fix saves. A fix to the code is taken to gain alike
+/// in all launches, and a fix to the launch only in those of the shape that was replayed.
+double weigh(KernelReport &Kernel, double ShapeShare, double AllKernelsUs) {
+  if (!Kernel.TotalUs || AllKernelsUs <= 0)
+    return 0;
+  Kernel.Share = *Kernel.TotalUs / AllKernelsUs;
+  double MostSaved = 0;
+  const auto Weigh = [&](const Speedup &Gain, bool OfLaunch) {
+    const double Overall = overallSpeedup(*Kernel.Share * (OfLaunch ? ShapeShare : 1), Gain.Value);
+    if (isWorthwhile(Gain) && Gain.From == Basis::Timed && Gain.Agreement != Outputs::NotComparable)
+      MostSaved = std::max(MostSaved, 1 - 1 / Overall);
+    return Overall;
+  };
+  for (Finding &Found : Kernel.Findings)
+    if (Found.Gain)
+      Found.ProgramSpeedup = Weigh(*Found.Gain, isAboutLaunch(Found));
+  if (Kernel.BestLaunch)
+    Kernel.BestLaunch->ProgramSpeedup = Weigh(*Kernel.BestLaunch->Gain, true);
+  if (Kernel.Combined)
+    Weigh(Kernel.Combined->Gain, std::ranges::any_of(Kernel.Findings, isAboutLaunch));
+  return MostSaved;
+}
+
+bool wasTried(const KernelReport &Kernel) { return Kernel.Replay && Kernel.Replay->ControlUs; }
+
+/// A kernel whose input has been deleted since keeps what was measured of it then.
+void carryOver(KernelReport &Kernel, const std::vector<KernelReport> &Earlier) {
+  const auto Same = std::ranges::find_if(Earlier, [&](const KernelReport &Old) {
+    return wasTried(Old) && Old.Symbol == Kernel.Symbol &&
+           Path(Old.File).filename() ==
+               Path(Kernel.File.empty() ? Old.File : Kernel.File).filename();
+  });
+  if (wasTried(Kernel) || Same == Earlier.end())
+    return;
+  KernelReport Kept = *Same;
+  Kept.Launches = Kernel.Launches;
+  Kept.TotalUs = Kernel.TotalUs;
+  addNotes(Kept.Notes,
+           {{"earlier-analysis",
+             "it could not be replayed again, so these are the figures of its first analysis"}});
+  Kernel = std::move(Kept);
+}
+
+Analysis overviewOf(const std::vector<ProcessRecord> &Processes,
+                    const std::vector<KernelRecord> &Kernels) {
+  Analysis Results{.Version = std::string(version()), .Session = Processes.at(0).Session};
+  Results.Program = describeProgram(Processes);
+  std::vector<Path> Folders;
+  for (const ProcessRecord &Process : Processes) {
+    Folders.push_back(Process.Folder);
+    addNotes(Results.Notes, Process.Notes);
+  }
+  const RunPower Power = readPower(Folders);
+  Results.Program->Power = Power.Report;
+  addNotes(Results.Notes, Power.Notes);
+  std::vector<std::string> Seen;
+  for (const KernelRecord &Kernel : std::span(Kernels).first(std::min<size_t>(Kernels.size(), 20)))
+    Seen.push_back(displayName(Kernel.Symbol).substr(0, 100));
+  if (Kernels.empty())
+    Results.Notes.push_back({"no-kernel", "the program launched no kernel"});
+  else if (std::ranges::none_of(Kernels, &KernelRecord::Selected))
+    Results.Notes.push_back(
+        {"no-kernel-matched",
+         "no launch matched -k, -s, -c and the NVTX ranges. The program launched " + listed(Seen) +
+             "."});
+  return Results;
+}
+
+Effort effortFor(size_t Index, double SharePercent, const AnalysisOptions &Options) {
+  constexpr double SitesForMinShare = 100; // With 20% of the time, a kernel may have 2000.
+  const bool Searched = Index < Options.SearchedKernels;
+  Effort Wanted{Searched, Searched || !(SharePercent < Options.MinSharePercent)};
+  if (Index > 0 && Options.MinSharePercent > 0)
+    Wanted.MostSitesToCombine =
+        SitesForMinShare * std::max(SharePercent / Options.MinSharePercent, 10.0);
+  return Wanted;
+}
+
+/// Spare cores work for the next kernels, so that the GPU seldom waits for a compiler.
+void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
+                 std::deque<KernelStudy> &Studies, UnitFinder &Units, const Progress &Status,
+                 bool MayReplay) {
+  const auto UpTo = [&](size_t More) { return std::min(Index + 1 + More, Kernels.size()); };
+  for (size_t Next = Index; Next < UpTo(Compiler::cores() / 2); ++Next)
+    Units.scanAhead(Kernels[Next]);
+  if (Index == 0)
+    Studies[0].openCard();
+  Status.step("reading its source");
+  for (size_t Next = Index; Next < UpTo(std::min(Compiler::cores() / 4, 2)); ++Next)
+    if (Next == Index || Units.scanAhead(Kernels[Next]))
+      Studies[Next].prepare(Units, MayReplay);
+}
+
+} // namespace
+
+Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptions &Options,
+                const Path &Run, const std::vector<KernelReport> &Earlier) {
+  const auto Started = std::chrono::steady_clock::now();
+  std::vector<KernelRecord> Kernels = kernelsOf(Processes);
+  Outcome Done{overviewOf(Processes, Kernels)};
+  Analysis &Results = Done.Results;
+  std::erase_if(Kernels, [](const KernelRecord &Kernel) { return !Kernel.Selected; });
+  if (Kernels.empty())
+    return Done;
+  Results.Gpu = Kernels[0].Gpu;
+
+  Progress Status;
+  Replayer Worker(Results.Gpu->Uuid);
+  Compiler Tools;
+  std::optional<Note> NoCounters;
+  const StudyContext Shared{Options, Tools, Worker, Status, Results.Peaks, NoCounters};
+  std::vector<Path> Embedded;
+  for (const ProcessRecord &Process : Processes)
+    std::ranges::copy(Process.Units, std::back_inserter(Embedded));
+  UnitFinder Units(Embedded, Options.Build, Tools, Options.Early);
+
+  std::deque<KernelStudy> Studies;
+  double SelectedUs = 0;
+  for (const KernelRecord &Kernel : Kernels) {
+    Studies.emplace_back(Kernel, Shared, Run, labelFor(Studies.size(), Kernel));
+    SelectedUs += totalUs(Kernel);
+  }
+  double Saved = 0;
+  for (size_t Index = 0; Index < Kernels.size(); ++Index) {
+    KernelStudy &Study = Studies[Index];
+    Status.begin(fmt::format("[{}/{}] {}", Index + 1, Kernels.size(), Study.Report.Name));
+    const Effort Wanted = effortFor(Index, 100 * totalUs(Kernels[Index]) / SelectedUs, Options);
+    if (std::chrono::steady_clock::now() - Started > Seconds(Options.BudgetSeconds) && Index > 0) {
+      Study.Report.Notes.push_back({"out-of-time",
+                                    "hotter kernels used up the analysis's time. Raise "
+                                    "--budget, or choose this kernel with -k."});
+    } else {
+      prepareFrom(Index, Kernels, Studies, Units, Status, !Done.Unfinished);
+      Study.study(!Done.Unfinished, Wanted);
+      if (!Wanted.Thorough && Study.Report.Replay)
+        addNotes(Results.Notes,
+                 {{"minor-kernels",
+                   fmt::format("kernels with under {}% of the time have their fixes timed one by "
+                               "one, and no hardware counters. To have all, give --min-share 0.",
+                               Options.MinSharePercent)}});
+    }
+    addNotes(Study.Report.Notes, Worker.takeDisturbances());
+    if (Study.Obstacle)
+      Results.Notes.push_back(Done.Unfinished.emplace(*Study.Obstacle));
+    const auto Pays = [](const Finding &Found) { return Found.Worthwhile == true; };
+    if (Study.Chosen && (!wasTried(Study.Report) || Study.Report.BestLaunch ||
+                         std::ranges::any_of(Study.Report.Findings, Pays)))
+      Done.WorthKeeping.push_back(*Study.Chosen);
+    carryOver(Study.Report, Earlier);
+    Study.Report.Imbalance = imbalanceOf(Processes, Study.Report.Symbol);
+    Saved += weigh(Study.Report, Study.ShapeShare, Results.Program->KernelUs);
+    Results.Kernels.push_back(std::move(Study.Report));
+  }
+  if (NoCounters)
+    Results.Notes.push_back(*NoCounters);
+  if (Saved > 0)
+    Results.Program->Speedup = 1 / (1 - Saved);
+  quoteSources(Results);
+  return Done;
+}
+
+} // namespace gpuopt

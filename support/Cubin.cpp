@@ -1,0 +1,103 @@
+#include "support/Cubin.h"
+
+#include "support/Error.h"
+
+#include <elf.h>
+
+namespace gpuopt {
+
+// What `cuobjdump -elf` prints as STO_ENTRY and CUDA_OBJECT.
+static constexpr unsigned EntryFlag = 0x10;
+static constexpr unsigned CudaObject = STT_LOPROC;
+
+static std::string_view slice(std::string_view Bytes, uint64_t Offset, uint64_t Size) {
+  if (Offset > Bytes.size() || Size > Bytes.size() - Offset)
+    throw Error("the cubin is cut short");
+  return Bytes.substr(Offset, Size);
+}
+
+template <class T> static T load(std::string_view Bytes, uint64_t Offset) {
+  T Value;
+  slice(Bytes, Offset, sizeof Value).copy(reinterpret_cast<char *>(&Value), sizeof Value);
+  return Value;
+}
+
+namespace {
+
+class ElfFile {
+public:
+  explicit ElfFile(std::string_view Image) : Image(Image), Head(load<Elf64_Ehdr>(Image, 0)) {
+    if (!Image.starts_with(ELFMAG) || Head.e_ident[EI_CLASS] != ELFCLASS64)
+      throw Error("the module is not a cubin");
+  }
+
+  /// With very many sections, the count is in the first section's header.
+  uint64_t sections() const { return Head.e_shnum ? Head.e_shnum : section(0).sh_size; }
+
+  Elf64_Shdr section(uint64_t Index) const {
+    return load<Elf64_Shdr>(Image, Head.e_shoff + Index * sizeof(Elf64_Shdr));
+  }
+
+  std::string_view contents(const Elf64_Shdr &Section) const {
+    return slice(Image, Section.sh_offset, Section.sh_size);
+  }
+
+  std::string_view text(uint64_t Table, uint64_t Offset) const {
+    const std::string_view Strings = contents(section(Table));
+    const std::string_view Rest = Strings.substr(std::min<uint64_t>(Offset, Strings.size()));
+    return Rest.substr(0, Rest.find('\0'));
+  }
+
+  std::string_view sectionName(uint64_t Index) const {
+    return Index < sections() ? text(Head.e_shstrndx, section(Index).sh_name) : "";
+  }
+
+private:
+  std::string_view Image;
+  Elf64_Ehdr Head;
+};
+
+} // namespace
+
+static bool holdsUserData(std::string_view Section) {
+  return Section.starts_with(".nv.global") || Section == ".nv.constant3" ||
+         Section == ".nv.constant.user";
+}
+
+/// String literals never change, and a virtual table holds addresses that differ with each load.
+static bool isCompilerData(std::string_view Name) {
+  return Name.empty() || Name.starts_with('$') || Name.starts_with("_$_str") ||
+         Name.starts_with("_ZTV");
+}
+
+static bool isSuppliedByDriver(std::string_view Name) {
+  return Name == "vprintf" || Name == "malloc" || Name == "free" || Name == "__assertfail";
+}
+
+CubinSymbols readCubinSymbols(std::string_view Image) {
+  const ElfFile File(Image);
+  CubinSymbols Found;
+  for (uint64_t Index = 0; Index < File.sections(); ++Index) {
+    const Elf64_Shdr Table = File.section(Index);
+    if (Table.sh_type != SHT_SYMTAB)
+      continue;
+    for (uint64_t Offset = 0; Offset < Table.sh_size; Offset += sizeof(Elf64_Sym)) {
+      const auto Symbol = load<Elf64_Sym>(File.contents(Table), Offset);
+      const std::string_view Name = File.text(Table.sh_link, Symbol.st_name);
+      const unsigned Type = ELF64_ST_TYPE(Symbol.st_info);
+      if (Symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(Symbol.st_info) != STB_LOCAL)
+        Found.Exported.emplace_back(Name);
+      if (Symbol.st_shndx == SHN_UNDEF) {
+        if (!Name.empty() && !isSuppliedByDriver(Name))
+          Found.Undefined.emplace_back(Name);
+      } else if (Type == STT_FUNC && (Symbol.st_other & EntryFlag))
+        Found.Kernels.emplace(Name);
+      else if ((Type == STT_OBJECT || Type == CudaObject) && Symbol.st_size != 0 &&
+               holdsUserData(File.sectionName(Symbol.st_shndx)) && !isCompilerData(Name))
+        Found.Variables.emplace_back(Name);
+    }
+  }
+  return Found;
+}
+
+} // namespace gpuopt

@@ -1,0 +1,21 @@
+/// The kernels and variables that a cubin's ELF symbol table names.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace gpuopt {
+
+struct CubinSymbols {
+  std::set<std::string, std::less<>> Kernels;
+  /// Its __device__, __constant__ and __managed__ variables.
+  std::vector<std::string> Variables;
+  /// What it leaves to other relocatable code, and what it offers.
+  std::vector<std::string> Undefined, Exported;
+};
+
+/// Throws Error if Image is not a whole 64-bit ELF file.
+CubinSymbols readCubinSymbols(std::string_view Image);
+
+} // namespace gpuopt

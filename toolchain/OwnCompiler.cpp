@@ -1,0 +1,37 @@
+#include "toolchain/OwnCompiler.h"
+
+#include "support/Installation.h"
+#include "toolchain/Words.h"
+
+namespace gpuopt {
+
+/// The database may come from another machine, and nvcc_wrapper takes no -cubin.
+static Path compilerOf(const ScanCommand &Command) {
+  std::error_code Ignored;
+  const bool IsUsable = Command.Program.filename() != "nvcc_wrapper" &&
+                        Command.Program.has_parent_path() &&
+                        std::filesystem::exists(Command.Directory / Command.Program, Ignored);
+  if (IsUsable || Command.Compiler != "nvcc")
+    return Command.Program;
+  return findInToolkit("bin/nvcc").value_or("nvcc");
+}
+
+std::string compileToCubin(const ScanCommand &Command, const std::string &Architecture,
+                           const Path &Cubin, Seconds Limit) {
+  Words Run{"env", "-C", Command.Directory, compilerOf(Command)};
+  Run.insert(Run.end(), Command.OwnOptions.begin(), Command.OwnOptions.end());
+  if (Command.Compiler == "nvcc") {
+    Run.insert(Run.end(), {"-arch=" + Architecture, "-cubin", "-Xptxas=-v", "-x", "cu"});
+  } else {
+    if (Command.Toolkit)
+      Run.push_back("--cuda-path=" + Command.Toolkit->string());
+    Run.insert(Run.end(), {"--cuda-gpu-arch=" + Architecture, "--cuda-device-only", "-c",
+                           "-Xcuda-ptxas", "-v", "-x", "cuda"});
+  }
+  Run.insert(Run.end(), {Command.File, "-w", "-o", Cubin});
+  Subprocess Child(Run);
+  const std::string Output = Child.finish(Limit);
+  return Output + Child.diagnostics();
+}
+
+} // namespace gpuopt

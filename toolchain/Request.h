@@ -1,0 +1,25 @@
+/// Turns a translated command into a job for the scanner.
+#pragma once
+
+#include "model/Scan.h"
+#include "toolchain/Translate.h"
+
+namespace gpuopt {
+
+/// 90 of "sm_90a".
+unsigned capabilityOf(const std::string &Architecture);
+
+/// The newest of the command's architectures that a card of this capability can run.
+std::string architectureFor(const ScanCommand &Command, unsigned Capability);
+
+/// For a check without a card: the newest that the command names, or else sm_90.
+std::string newestArchitecture(const ScanCommand &Command);
+
+ScanRequest requestFor(const ScanCommand &Command, const std::string &Architecture);
+
+bool isRelocatable(const ScanCommand &Command);
+
+/// Compiles Copy in place of Original, and still finds the headers that lie beside that.
+ScanCommand commandForCopy(ScanCommand Command, const Path &Original, const Path &Copy);
+
+} // namespace gpuopt
