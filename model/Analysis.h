@@ -79,9 +79,13 @@ struct Counts {
   Basis From = Basis::Counted;
   /// Half the 95% interval of the least certain count, as a fraction. Zero if no block differed.
   double SamplingError = 0;
+  /// The parts of Tensor whose inputs are not 16 bits wide, and which run at other rates.
+  uint64_t TensorFp64 = 0, TensorTf32 = 0, Tensor8Bit = 0, Tensor4Bit = 0;
 
   void fields(auto &F) {
     F("fp16", Fp16)("fp32", Fp32)("fp64", Fp64)("tensor", Tensor)("int", Int)("special", Special);
+    F("tensor_fp64", TensorFp64)("tensor_tf32", TensorTf32);
+    F("tensor_8bit", Tensor8Bit)("tensor_4bit", Tensor4Bit);
     F("global_sectors", GlobalSectors)("shared_wavefronts", SharedWavefronts);
     F("basis", From)("sampling_error", SamplingError);
   }

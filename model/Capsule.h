@@ -59,6 +59,33 @@ struct Region {
   }
 };
 
+/// A range of addresses that L2 treats specially. Hit and Miss are the driver's CUaccessProperty.
+struct CacheWindow {
+  uint64_t Address = 0;
+  uint64_t Bytes = 0;
+  float HitRatio = 0;
+  unsigned Hit = 0, Miss = 0;
+
+  void fields(auto &F) {
+    F("address", Address)("bytes", Bytes)("hit_ratio", HitRatio)("hit", Hit)("miss", Miss);
+  }
+};
+
+/// What the program had set on the context, the stream and the kernel. Absent means the default.
+struct LaunchSettings {
+  std::optional<uint64_t> HeapBytes, StackBytes, PersistingL2Bytes, L2FetchBytes;
+  std::optional<uint64_t> PendingLaunches; ///< Of kernels that kernels launch.
+  std::optional<unsigned> CarveoutPercent; ///< The share of L1 that is wanted as shared memory.
+  std::optional<unsigned> CachePreference; ///< The driver's CUfunc_cache.
+  std::optional<CacheWindow> Window;
+
+  void fields(auto &F) {
+    F("heap_bytes", HeapBytes)("stack_bytes", StackBytes)("persisting_l2_bytes", PersistingL2Bytes);
+    F("l2_fetch_bytes", L2FetchBytes)("pending_launches", PendingLaunches);
+    F("carveout_percent", CarveoutPercent)("cache_preference", CachePreference)("window", Window);
+  }
+};
+
 struct Capsule {
   std::string Symbol;
   std::string Module;   ///< The cubin, relative to the capsule's folder or absolute.
@@ -70,11 +97,15 @@ struct Capsule {
   std::vector<Region> Regions;
   std::vector<ArrayShape> Arrays;
   std::vector<TextureObject> Textures; ///< In the order of their handles.
+  LaunchSettings Settings;
+  /// Where the module's virtual tables were. Objects in Regions point at them. They have no File.
+  std::vector<Region> VirtualTables;
 
   void fields(auto &F) {
     F("symbol", Symbol)("module", Module)("ordinal", Ordinal)("launch", Launch);
     F("cooperative", Cooperative)("cluster", Cluster)("arguments", Arguments)("regions", Regions);
-    F("arrays", Arrays)("textures", Textures);
+    F("arrays", Arrays)("textures", Textures)("settings", Settings);
+    F("virtual_tables", VirtualTables);
   }
 };
 

@@ -18,6 +18,8 @@ struct HardwareCounters {
   std::optional<double> Fadd, Fmul, Ffma, Dadd, Dmul, Dfma, Hadd, Hmul, Hfma, Integer;
   std::optional<double> TensorOperations; ///< With a multiply-add as two.
   unsigned Passes = 0;
+  std::optional<double> TensorFp64, TensorTf32, Tensor8Bit,
+      Tensor4Bit; ///< Parts of TensorOperations.
 
   void fields(auto &F) {
     F("l1_bytes", L1Bytes)("l2_bytes", L2Bytes)("dram_bytes", DramBytes);
@@ -27,6 +29,8 @@ struct HardwareCounters {
     F("fadd", Fadd)("fmul", Fmul)("ffma", Ffma)("dadd", Dadd)("dmul", Dmul)("dfma", Dfma);
     F("hadd", Hadd)("hmul", Hmul)("hfma", Hfma)("integer", Integer);
     F("tensor_operations", TensorOperations)("passes", Passes);
+    F("tensor_fp64", TensorFp64)("tensor_tf32", TensorTf32);
+    F("tensor_8bit", Tensor8Bit)("tensor_4bit", Tensor4Bit);
   }
 };
 

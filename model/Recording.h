@@ -41,6 +41,9 @@ struct KernelRecord {
   std::vector<ShapeTimes> Shapes; ///< Largest TotalUs first.
   std::vector<StoredCapsule> Capsules;
   std::vector<Note> Notes; ///< Why it has no capsule, for one.
+  /// For each byte of the packed arguments, whether all launches in this process had one value
+  /// there. Empty if that is not known, as for a kernel that ran in a CUDA graph.
+  std::vector<bool> SteadyArgumentBytes;
 };
 
 struct ProcessRecord {

@@ -58,8 +58,13 @@ struct KernelEntry {
   std::string Symbol;
   uint32_t DeviceId = 0;
   std::optional<Resources> Uses;
+  /// A '1' for each byte of the arguments that has had one value so far, and a '0' for the others.
+  std::string SteadyArguments;
 
-  void fields(auto &F) { F("id", Id)("symbol", Symbol)("device", DeviceId)("uses", Uses); }
+  void fields(auto &F) {
+    F("id", Id)("symbol", Symbol)("device", DeviceId)("uses", Uses);
+    F("steady_arguments", SteadyArguments);
+  }
 };
 
 struct SelectedEntry {

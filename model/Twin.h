@@ -25,9 +25,13 @@ struct TwinRecipe {
 /// What one lane does in one pass over some instructions.
 struct OperationMix {
   double Fp16 = 0, Fp32 = 0, Fp64 = 0, Tensor = 0, Int = 0, Special = 0;
+  /// The parts of Tensor whose inputs are not 16 bits wide, and which run at other rates.
+  double TensorFp64 = 0, TensorTf32 = 0, Tensor8Bit = 0, Tensor4Bit = 0;
 
   void fields(auto &F) {
     F("fp16", Fp16)("fp32", Fp32)("fp64", Fp64)("tensor", Tensor)("int", Int)("special", Special);
+    F("tensor_fp64", TensorFp64)("tensor_tf32", TensorTf32);
+    F("tensor_8bit", Tensor8Bit)("tensor_4bit", Tensor4Bit);
   }
 };
 

@@ -13,6 +13,9 @@ struct CubinSymbols {
   std::vector<std::string> Variables;
   /// What it leaves to other relocatable code, and what it offers.
   std::vector<std::string> Undefined, Exported;
+  std::vector<std::string> VirtualTables;
+  bool UsesHeap = false;        ///< Some function calls malloc or new.
+  bool LaunchesKernels = false; ///< Some kernel launches another.
 };
 
 /// Throws Error if Image is not a whole 64-bit ELF file.
