@@ -4,6 +4,7 @@
 #include "cli/Launcher.h"
 #include "cli/Terminal.h"
 #include "support/Installation.h"
+#include "support/Interrupt.h"
 
 namespace gpuopt {
 namespace {
@@ -68,7 +69,8 @@ int main(int Count, char **Words) {
   using namespace gpuopt;
   if (Count > 0 && Path(Words[0]).filename() == "gpuopt-nvcc")
     return launchNvcc({Words + 1, Words + Count});
-  CLI::App App("Says which lines of a CUDA kernel waste time, and what fixing each would gain.",
+  cleanUpOnSignals();
+  CLI::App App("Makes CUDA kernels faster: says which lines waste time, and writes the patch.",
                "gpuopt");
   App.set_version_flag("--version", "gpuopt " + std::string(version()));
   App.require_subcommand(1);

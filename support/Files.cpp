@@ -1,6 +1,7 @@
 #include "support/Files.h"
 
 #include "support/Error.h"
+#include "support/Interrupt.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -100,11 +101,13 @@ TemporaryFolder::TemporaryFolder() {
   if (!mkdtemp(Name.data()))
     fail("create", Name, errno);
   Folder = Name;
+  cleanup::addFolder(Folder);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code Ignored;
   std::filesystem::remove_all(Folder, Ignored);
+  cleanup::forgetFolder(Folder);
 }
 
 } // namespace gpuopt

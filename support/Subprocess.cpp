@@ -2,6 +2,8 @@
 
 #include "support/Error.h"
 #include "support/Files.h"
+#include "support/Interrupt.h"
+#include "support/Stop.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -60,8 +62,17 @@ Subprocess::Subprocess(const std::vector<std::string> &Command)
     posix_spawn_file_actions_adddup2(&Actions, Data[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&Actions, Data[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&Actions, Errors[1], STDERR_FILENO);
-    Code = posix_spawnp(&Child, Command[0].c_str(), &Actions, nullptr, pointersTo(Command).data(),
-                        environ);
+    // In a group of its own, the programs that it starts can be killed with it.
+    posix_spawnattr_t Attributes;
+    posix_spawnattr_init(&Attributes);
+    if (cleanup::isOn())
+      posix_spawnattr_setflags(&Attributes, POSIX_SPAWN_SETPGROUP);
+    cleanup::addGroup([&] {
+      Code = posix_spawnp(&Child, Command[0].c_str(), &Actions, &Attributes,
+                          pointersTo(Command).data(), environ);
+      return Code == 0 ? Child : -1;
+    });
+    posix_spawnattr_destroy(&Attributes);
     posix_spawn_file_actions_destroy(&Actions);
   }
   closeOnce(Data[1]);
@@ -79,7 +90,8 @@ Subprocess::~Subprocess() {
   closeOnce(DataSocket);
   closeOnce(DiagnosticPipe);
   if (Child > 0) {
-    kill(Child, SIGKILL);
+    kill(cleanup::isOn() ? -Child : Child, SIGKILL);
+    cleanup::forgetGroup(Child);
     while (waitpid(Child, nullptr, 0) < 0 && errno == EINTR) {
     }
   }
@@ -92,7 +104,10 @@ bool Subprocess::receive(Deadline Until) {
   const double LeftMs = 1000 * Seconds(Until - Clock::now()).count();
   if (LeftMs <= 0)
     throw Error(Name + " did not finish in time");
-  if (poll(Streams.data(), Streams.size(), static_cast<int>(std::min(LeftMs + 1, 1e6))) <= 0)
+  if (StopScope::token().stop_requested())
+    throw Error(Name + " was called off");
+  const double PatienceMs = StopScope::token().stop_possible() ? 20 : 1e6;
+  if (poll(Streams.data(), Streams.size(), static_cast<int>(std::min(LeftMs + 1, PatienceMs))) <= 0)
     return true;
   auto Drain = [](const pollfd &Stream, int &Descriptor, std::string &Into) {
     if (Stream.revents == 0)
@@ -111,6 +126,7 @@ bool Subprocess::receive(Deadline Until) {
 
 std::optional<std::string> Subprocess::reap() {
   int Status = 0;
+  cleanup::forgetGroup(Child);
   while (Child > 0 && waitpid(Child, &Status, 0) < 0 && errno == EINTR) {
   }
   Child = -1;

@@ -21,6 +21,7 @@ public:
 
   /// A source that no command is known for is taken to be written for nvcc.
   ScanCommand commandFor(const Path &Source) const;
+  const std::vector<ScanCommand> &commands() const { return Known; }
   std::set<Path> sources() const;
   /// Those of Sources that are, or include, one of Files. All are real paths.
   std::set<Path> readersOf(const std::set<Path> &Files, const std::set<Path> &Sources,

@@ -2,6 +2,7 @@
 
 #include "support/Installation.h"
 #include "support/Json.h"
+#include "support/Stop.h"
 #include "support/Subprocess.h"
 
 #include <sched.h>
@@ -22,6 +23,12 @@ int Compiler::cores() {
 
 Compiler::Compiler() : Cores(cores()) {}
 
+Compiler::Core::Core(Compiler &Pool) : Pool(Pool) {
+  while (!Pool.Cores.try_acquire_for(std::chrono::milliseconds(20)))
+    if (StopScope::token().stop_requested())
+      throw Error("it was called off");
+}
+
 std::string Compiler::run(const char *Verb, const std::string &Request,
                           const std::optional<Path> &Output) {
   const Path RequestFile = freshPath();
@@ -29,27 +36,25 @@ std::string Compiler::run(const char *Verb, const std::string &Request,
   std::vector<std::string> Command{compilerPath(), Verb, RequestFile};
   if (Output)
     Command.push_back(*Output);
-  Cores.acquire();
-  const std::unique_ptr<std::counting_semaphore<>, decltype([](auto *Held) { Held->release(); })>
-      Core(&Cores);
+  const Core Held(*this);
   return Subprocess(Command).finish(JobLimit);
 }
 
 std::future<Facts> Compiler::facts(const TwinRecipe &Recipe) {
-  return std::async(std::launch::async, [this, Request = toJson(Recipe)] {
+  return inBackground([this, Request = toJson(Recipe)] {
     return fromJson<Facts>(run("facts", Request, std::nullopt), "the kernel's facts");
   });
 }
 
 std::future<BuiltTwin> Compiler::build(const char *Verb, const TwinRecipe &Recipe) {
-  return std::async(std::launch::async, [this, Verb, Request = toJson(Recipe)] {
+  return inBackground([this, Verb, Request = toJson(Recipe)] {
     return fromJson<BuiltTwin>(run(Verb, Request, freshPath()), "the twin's description");
   });
 }
 
 std::future<std::string> Compiler::includes(const ScanRequest &Request) {
-  return std::async(std::launch::async,
-                    [this, Text = toJson(Request)] { return run("includes", Text, std::nullopt); });
+  return inBackground(
+      [this, Text = toJson(Request)] { return run("includes", Text, std::nullopt); });
 }
 
 std::vector<std::string> Compiler::link(const Path &Unit, const std::vector<Path> &Others,
@@ -62,7 +67,7 @@ std::vector<std::string> Compiler::link(const Path &Unit, const std::vector<Path
 }
 
 std::future<Path> Compiler::scan(const ScanRequest &Request) {
-  return std::async(std::launch::async, [this, Text = toJson(Request)] {
+  return inBackground([this, Text = toJson(Request)] {
     Path UnitFile = freshPath();
     run("scan", Text, UnitFile);
     return UnitFile;

@@ -19,6 +19,18 @@ public:
   /// How many jobs run at once.
   static int cores();
 
+  /// One of those cores, for a job that is not gpuopt-compile's. It waits until one is free.
+  class Core {
+  public:
+    explicit Core(Compiler &Pool);
+    Core(const Core &) = delete;
+    Core &operator=(const Core &) = delete;
+    ~Core() { Pool.Cores.release(); }
+
+  private:
+    Compiler &Pool;
+  };
+
   std::future<Facts> facts(const TwinRecipe &Recipe);
   std::future<BuiltTwin> twin(const TwinRecipe &Recipe) { return build("twin", Recipe); }
   std::future<BuiltTwin> countedTwin(const TwinRecipe &Recipe) { return build("counted", Recipe); }

@@ -3,6 +3,7 @@
 #include "support/Cubin.h"
 #include "support/Installation.h"
 #include "support/Paths.h"
+#include "support/Stop.h"
 #include "toolchain/OwnCompiler.h"
 #include "toolchain/Request.h"
 #include "toolchain/UnitFinder.h"
@@ -16,7 +17,7 @@ constexpr Seconds CompileLimit{1800};
 
 /// Compiles Command and then, round by round, the sources that mention a symbol which is missing.
 std::vector<Path> gather(const ScanCommand &Command, const Compilations &Builds,
-                         const std::function<Path(const ScanCommand &)> &Compile,
+                         const PartCompiler &Compile,
                          const std::function<Words(const std::vector<Path> &)> &MissingFrom) {
   std::vector<Path> Parts{Compile(Command)};
   if (!isRelocatable(Command))
@@ -39,7 +40,7 @@ std::vector<Path> gather(const ScanCommand &Command, const Compilations &Builds,
             return Text.find(identifierOf(Symbol)) != std::string::npos;
           }))
         return false;
-      Jobs.push_back(std::async(std::launch::async, Compile, Other));
+      Jobs.push_back(inBackground([&Compile, Other] { return Compile(Other); }));
       return true;
     });
     for (std::future<Path> &Job : Jobs)
@@ -70,12 +71,17 @@ std::vector<Path> neededOf(const std::vector<Path> &Cubins) {
 } // namespace
 
 Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools) {
-  const std::string Architecture = Builds.architectureOf(Command);
-  const auto Compile = [&](const ScanCommand &Source) {
+  return linkedCubin(Command, Builds, Tools, [&](const ScanCommand &Source) {
     Path Cubin = Tools.freshPath().concat(".cubin");
-    compileToCubin(Source, Architecture, Cubin, CompileLimit);
+    const Compiler::Core Held(Tools);
+    compileToCubin(Source, Builds.architectureOf(Command), Cubin, CompileLimit);
     return Cubin;
-  };
+  });
+}
+
+Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools,
+                 const PartCompiler &Compile) {
+  const std::string Architecture = Builds.architectureOf(Command);
   const std::vector<Path> Parts = gather(Command, Builds, Compile, [](const auto &Cubins) {
     Words Missing;
     for (const Path &Cubin : Cubins)
@@ -94,11 +100,16 @@ Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compile
 }
 
 Path linkedUnit(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools) {
+  return linkedUnit(Command, Builds, Tools, [&](const ScanCommand &Source) {
+    return Tools.scan(Builds.requestOf(Source)).get();
+  });
+}
+
+Path linkedUnit(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools,
+                const PartCompiler &Compile) {
   Path Whole = Tools.freshPath();
-  const std::vector<Path> Parts = gather(
-      Command, Builds,
-      [&](const ScanCommand &Source) { return Tools.scan(Builds.requestOf(Source)).get(); },
-      [&](const std::vector<Path> &Units) {
+  const std::vector<Path> Parts =
+      gather(Command, Builds, Compile, [&](const std::vector<Path> &Units) {
         return Tools.link(Units[0], {Units.begin() + 1, Units.end()}, Whole);
       });
   return Parts.size() == 1 ? Parts[0] : Whole;

@@ -10,4 +10,11 @@ namespace gpuopt {
 Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools);
 Path linkedUnit(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools);
 
+/// The same, with another way to make each source's own cubin or unit.
+using PartCompiler = std::function<Path(const ScanCommand &)>;
+Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools,
+                 const PartCompiler &Compile);
+Path linkedUnit(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools,
+                const PartCompiler &Compile);
+
 } // namespace gpuopt

@@ -18,7 +18,9 @@ static Path compilerOf(const ScanCommand &Command) {
 
 std::string compileToCubin(const ScanCommand &Command, const std::string &Architecture,
                            const Path &Cubin, Seconds Limit) {
-  Words Run{"env", "-C", Command.Directory, compilerOf(Command)};
+  // A compiler that is killed leaves its temporary files, so they go where the cubin does.
+  Words Run{"env", "-C", Command.Directory, "TMPDIR=" + Cubin.parent_path().string(),
+            compilerOf(Command)};
   Run.insert(Run.end(), Command.OwnOptions.begin(), Command.OwnOptions.end());
   if (Command.Compiler == "nvcc") {
     Run.insert(Run.end(), {"-arch=" + Architecture, "-cubin", "-Xptxas=-v", "-x", "cu"});

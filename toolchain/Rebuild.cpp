@@ -1,5 +1,6 @@
 #include "toolchain/Rebuild.h"
 
+#include "support/Stop.h"
 #include "support/Symbols.h"
 #include "toolchain/DeviceLink.h"
 
@@ -7,13 +8,14 @@ namespace gpuopt {
 
 Rebuild::Rebuild(const ScanCommand &Command, const Compilations &Builds, Compiler &Tools)
     : Tools(Tools) {
-  const auto Start = [&](auto Link) {
-    return std::async(std::launch::async, Link, Command, std::cref(Builds), std::ref(Tools));
-  };
   const bool ByNvcc = Command.Compiler == "nvcc";
-  UnitFile = ByNvcc ? Tools.scan(Builds.requestOf(Command)) : Start(linkedUnit);
+  UnitFile =
+      ByNvcc
+          ? Tools.scan(Builds.requestOf(Command))
+          : inBackground([Command, &Builds, &Tools] { return linkedUnit(Command, Builds, Tools); });
   if (ByNvcc)
-    CubinFile = Start(linkedCubin);
+    CubinFile =
+        inBackground([Command, &Builds, &Tools] { return linkedCubin(Command, Builds, Tools); });
 }
 
 const UnitHeader &Rebuild::header() {

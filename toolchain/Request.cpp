@@ -56,6 +56,16 @@ ScanRequest requestFor(const ScanCommand &Command, const std::string &Architectu
   return Request;
 }
 
+std::vector<Path> includeFoldersOf(const ScanCommand &Command) {
+  std::vector<Path> Folders;
+  for (auto Flag = Command.Flags.begin(); Flag != Command.Flags.end(); ++Flag)
+    if (*Flag == "-iquote" && Flag + 1 != Command.Flags.end())
+      Folders.push_back(Command.Directory / *++Flag);
+    else if (Flag->starts_with("-I"))
+      Folders.push_back(Command.Directory / Flag->substr(2));
+  return Folders;
+}
+
 bool isRelocatable(const ScanCommand &Command) {
   return std::ranges::count(Command.Flags, "-fgpu-rdc") > 0;
 }

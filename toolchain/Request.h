@@ -17,6 +17,9 @@ std::string newestArchitecture(const ScanCommand &Command);
 
 ScanRequest requestFor(const ScanCommand &Command, const std::string &Architecture);
 
+/// Those of -I and -iquote, in order.
+std::vector<Path> includeFoldersOf(const ScanCommand &Command);
+
 bool isRelocatable(const ScanCommand &Command);
 
 /// Compiles Copy in place of Original, and still finds the headers that lie beside that.

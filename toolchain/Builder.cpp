@@ -1,0 +1,186 @@
+#include "toolchain/Builder.h"
+
+#include "support/Cubin.h"
+#include "support/Paths.h"
+#include "support/Stop.h"
+#include "support/Symbols.h"
+#include "toolchain/DeviceLink.h"
+#include "toolchain/OwnCompiler.h"
+#include "toolchain/Request.h"
+#include "toolchain/ShadowTree.h"
+#include "toolchain/UnitFinder.h"
+
+namespace gpuopt {
+namespace {
+
+constexpr Seconds CompileLimit{1800};
+
+std::string keyOf(const char *Kind, const ScanCommand &Command, const Drafts &Texts) {
+  std::string Key = Kind + Command.File.string();
+  for (const std::string &Option : Command.OwnOptions)
+    Key += '\n' + Option;
+  for (const auto &[File, Text] : Texts)
+    Key += '\n' + File.string() + hashOf(Text);
+  return Key;
+}
+
+/// The files in a rule for make, as `-MD` writes it.
+std::vector<Path> dependenciesIn(std::string Rule) {
+  for (size_t At = 0; (At = Rule.find("\\\n", At)) != std::string::npos;)
+    Rule.replace(At, 2, " ");
+  std::vector<Path> Files(1);
+  for (size_t At = Rule.find(':') + 1; At < Rule.size(); ++At) {
+    if (Rule[At] == ' ' || Rule[At] == '\n')
+      Files.emplace_back();
+    else
+      Files.back() += Rule[At += Rule[At] == '\\' && At + 1 < Rule.size()];
+  }
+  std::erase(Files, Path());
+  return Files;
+}
+
+std::vector<std::string> kernelsIn(const Path &Cubin) {
+  const CubinSymbols Symbols = readCubinSymbols(readFile(Cubin));
+  return {Symbols.Kernels.begin(), Symbols.Kernels.end()};
+}
+
+std::vector<std::string> kernelsOfUnit(const Path &UnitFile) {
+  std::vector<std::string> Symbols;
+  for (const KernelSource &Each : unpackUnitHeader(readFile(UnitFile), "the unit").Kernels)
+    Symbols.push_back(Each.Symbol);
+  return Symbols;
+}
+
+/// Before is called only if the name has changed, since it may have to compile.
+std::string successorIn(const std::string &Old, const std::vector<std::string> &Symbols,
+                        const std::function<std::vector<std::string>()> &Before) {
+  const bool Stays = std::ranges::count(Symbols, portableName(Old), portableName) > 0;
+  return successorOf(Old, Symbols, Stays ? std::vector<std::string>{} : Before());
+}
+
+} // namespace
+
+std::string successorOf(const std::string &Old, const std::vector<std::string> &Symbols,
+                        const std::vector<std::string> &Before) {
+  const auto Matching = [&](const std::vector<std::string> &Among, const auto &NameOf) {
+    std::vector<std::string> Found;
+    std::ranges::copy_if(Among, std::back_inserter(Found),
+                         [&](const std::string &New) { return NameOf(New) == NameOf(Old); });
+    return Found;
+  };
+  if (const std::vector<std::string> Same = Matching(Symbols, portableName); !Same.empty())
+    return Same[0];
+  std::vector<std::string> New = Symbols;
+  for (const std::string &Other : Before)
+    std::erase_if(New, [&](auto &Each) { return portableName(Each) == portableName(Other); });
+  // Instances that differ in their types stay apart when a number among the arguments changes.
+  const auto WithoutNumbers = [](const std::string &Symbol) {
+    std::string Name = displayName(Symbol);
+    std::erase_if(Name, [](unsigned char Letter) { return std::isdigit(Letter) != 0; });
+    return Name;
+  };
+  for (const std::vector<std::string> &Found :
+       {Matching(New, displayName), Matching(New, WithoutNumbers)})
+    if (Found.size() == 1)
+      return Found[0];
+  throw Error("the edited file has no one kernel in place of " + displayName(Old));
+}
+
+Path Builder::once(const std::string &Key, const std::function<Path()> &Make) {
+  std::promise<Path> Result;
+  std::unique_lock Held(Lock);
+  const auto [Entry, IsNew] = Made.try_emplace(Key, Result.get_future());
+  const std::shared_future<Path> Known = Entry->second;
+  Held.unlock();
+  if (!IsNew)
+    return Known.get();
+  try {
+    Result.set_value(Make());
+  } catch (...) {
+    Result.set_exception(std::current_exception());
+    Held.lock();
+    if (StopScope::token().stop_requested())
+      Made.erase(Key);
+  }
+  return Known.get();
+}
+
+ScanRequest Builder::withDrafts(ScanRequest Request, const Drafts &Texts) {
+  for (const auto &[File, Text] : Texts)
+    writeFile(Request.Drafts[File] = Tools.freshPath(), Text);
+  return Request;
+}
+
+Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
+  Path Cubin = Tools.freshPath().concat(".cubin");
+  const auto Run = [&](ScanCommand Own, const Words &More) {
+    Own.OwnOptions.insert(Own.OwnOptions.end(), More.begin(), More.end());
+    const Compiler::Core Held(Tools);
+    compileToCubin(Own, Builds.architectureOf(Command), Cubin, CompileLimit);
+  };
+  // Line info changes no code, and lets the stalls of the unedited kernel be sampled.
+  if (Texts.empty()) {
+    Run(Command, Command.DeviceDebug ? Words{} : Words{"-lineinfo"});
+    return Cubin;
+  }
+  ShadowTree Shadow(Tools.freshPath(), Texts);
+  if (Texts.size() == 1 && Texts.contains(realPath(Command.Directory / Command.File))) {
+    Run(Shadow.redirect(Command), {});
+    return Cubin;
+  }
+  // A header may be reached through a folder that is only linked, which leads to the real one.
+  const Path Rule = Path(Cubin).replace_extension(".d");
+  for (bool Retried = false;; Retried = true) {
+    Run(Shadow.redirect(Command), {"-MMD", "-MF", Rule});
+    std::vector<Path> Read = dependenciesIn(readFile(Rule));
+    for (Path &File : Read)
+      File = realPath(Command.Directory / File);
+    const auto Missed =
+        std::ranges::find_if(Read, [&](auto &File) { return Texts.contains(File); });
+    if (Missed == Read.end())
+      return Cubin;
+    if (Retried)
+      throw Error("nvcc cannot be made to read a copy in place of " + Missed->string() +
+                  ", which is included by its full path or from the command line");
+    for (const Path &File : Read)
+      if (!pathWithin(realPath(Cubin.parent_path()), File))
+        Shadow.mirror(File.parent_path());
+  }
+}
+
+Path Builder::cubinOf(const ScanCommand &Command, const Drafts &Texts) {
+  return once(keyOf("linked cubin", Command, Texts), [&] {
+    return linkedCubin(Command, Builds, Tools, [&](const ScanCommand &Part) {
+      return once(keyOf("cubin", Part, Texts), [&] { return compile(Part, Texts); });
+    });
+  });
+}
+
+Path Builder::unitOf(const ScanCommand &Command, const Drafts &Texts) {
+  return once(keyOf("unit", Command, Texts), [&] {
+    return linkedUnit(Command, Builds, Tools, [&](const ScanCommand &Part) {
+      return Tools.scan(withDrafts(Builds.requestOf(Part), Texts)).get();
+    });
+  });
+}
+
+TwinRecipe Builder::recipeFor(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe) {
+  Recipe.UnitFile = unitOf(Command, Texts);
+  Recipe.Symbol = successorIn(Recipe.Symbol, kernelsOfUnit(Recipe.UnitFile),
+                              [&] { return kernelsOfUnit(unitOf(Command, {})); });
+  return Recipe;
+}
+
+BuiltTwin Builder::build(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe) {
+  if (Command.Compiler != "nvcc")
+    return Tools.twin(recipeFor(Command, Texts, std::move(Recipe))).get();
+  const Path Cubin = cubinOf(Command, Texts);
+  const std::string Image = readFile(Cubin);
+  const std::string Symbol =
+      successorIn(Recipe.Symbol, kernelsIn(Cubin), [&] { return kernelsIn(cubinOf(Command, {})); });
+  return {.Image = {Cubin, Symbol, Recipe.Launch},
+          .CodeHash = hashOf(Image),
+          .Variables = readCubinSymbols(Image).Variables};
+}
+
+} // namespace gpuopt

@@ -1,0 +1,45 @@
+/// Compiles edited sources as the project's own build would, and leaves its files as they are.
+#pragma once
+
+#include "toolchain/Compilations.h"
+#include "toolchain/Drafts.h"
+
+#include <mutex>
+
+namespace gpuopt {
+
+/// Any thread may call it. Each call waits for a free core, and then for its compiler.
+class Builder {
+public:
+  Builder(const Compilations &Builds, Compiler &Tools) : Builds(Builds), Tools(Tools) {}
+
+  /// The kernel that Recipe names, or its successor if the edit has changed its template
+  /// arguments. Of Recipe, only the symbol and the launch are read. Throws Error with the
+  /// compiler's words if it rejects the text.
+  BuiltTwin build(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
+
+  /// Recipe, for the same kernel in the unit of the edited source.
+  TwinRecipe recipeFor(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
+  /// The unit that gpuopt's own Clang makes of it.
+  Path unitOf(const ScanCommand &Command, const Drafts &Texts);
+  /// Has the scanner read Texts in place of those files.
+  ScanRequest withDrafts(ScanRequest Request, const Drafts &Texts);
+
+private:
+  Path cubinOf(const ScanCommand &Command, const Drafts &Texts);
+  Path compile(const ScanCommand &Command, const Drafts &Texts);
+  /// Runs Make once for each Key, unless it was called off.
+  Path once(const std::string &Key, const std::function<Path()> &Make);
+
+  const Compilations &Builds;
+  Compiler &Tools;
+  std::mutex Lock;
+  std::map<std::string, std::shared_future<Path>> Made;
+};
+
+/// Which of Symbols is the kernel Old after an edit. Before are all the kernels that there were.
+/// Throws Error unless there is just one.
+std::string successorOf(const std::string &Old, const std::vector<std::string> &Symbols,
+                        const std::vector<std::string> &Before);
+
+} // namespace gpuopt
