@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace gpuopt::sim {
 namespace {
@@ -13,7 +14,8 @@ class Block {
 public:
   Block(const Program &Kernel, const Launch &Input, Memory &Global, Meter *Prices)
       : Kernel(Kernel), Input(Input), Global(Global), Prices(Prices), Arguments(Input.Arguments),
-        Shared(Kernel.StaticSharedBytes + Input.Shape.DynamicSharedBytes), Record{Ledger(Kernel)} {}
+        Shared(Kernel.StaticSharedBytes + Input.Shape.DynamicSharedBytes, Input.SharedFill),
+        Record{Ledger(Kernel)} {}
 
   BlockRecord run(const Dim3 &Index, double MostSteps) {
     StepsLeft = MostSteps;
@@ -28,6 +30,7 @@ public:
         Record.Takes = std::max(Record.Takes, Each.Clock);
       }
       Released = Record.Takes;
+      announceVotes();
     }
     for (const Warp &Each : Warps)
       Record.Book.Row += Each.Book.Row;
@@ -93,9 +96,28 @@ private:
         Self.Paths.push_back({Code.Next[0], Code.Rejoin, Taken});
         Self.Paths.push_back({Code.Next[1], Code.Rejoin, Active & ~Taken});
       }
-      if (Last.Kind == Step::Barrier)
+      if (Last.Kind == Step::Barrier) {
+        if (!Last.Out.empty())
+          vote(Self, Last, Active);
         return;
+      }
     }
+  }
+
+  /// At __syncthreads_count and its like.
+  void vote(Warp &Self, const Step &At, LaneMask Active) {
+    Votes.emplace_back(&Self, &At);
+    for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
+      if ((Active >> Lane & 1) != 0)
+        ++Tally[Self.Registers[At.In[0]][Lane] & 1];
+  }
+
+  void announceVotes() {
+    for (const auto &[Voter, At] : std::exchange(Votes, {}))
+      Voter->Registers[At->Out[0]].fill(At->Text.has("popc")  ? Tally[1]
+                                        : At->Text.has("and") ? Word{Tally[0] == 0}
+                                                              : Word{Tally[1] != 0});
+    Tally = {};
   }
 
   static LaneMask guarded(const Warp &Self, const Step &At, LaneMask Active) {
@@ -156,6 +178,7 @@ private:
       Window = At.Memory == Space::Unknown && Implied == 0 ? Address >> 56 << 56 : Implied;
       Window = Window > ArgumentWindow ? 0 : Window;
       Address = Window == 0 ? Address : static_cast<uint32_t>(Address);
+      Record.Misaligned |= (Address & (At.Bytes - 1)) != 0;
       transfer(Self, At, Lane, Window, Address);
       // Local memory is interleaved by lane.
       const Word Unit = std::max(At.Bytes, 4U);
@@ -175,6 +198,7 @@ private:
   void transfer(Warp &Self, const Step &At, unsigned Lane, Word Window, Word Address) {
     const unsigned Bytes = At.As.Bits / 8;
     const auto Place = [&](Word Where) -> uint8_t * {
+      Record.LeftItsStack |= Window == LocalWindow && Where + Bytes > Kernel.LocalBytes;
       if (Window == LocalWindow)
         return Where + Bytes <= Kernel.LocalBytes ? &Self.Local[Lane * Kernel.LocalBytes + Where]
                                                   : nullptr;
@@ -204,7 +228,7 @@ private:
         At.Run(Update, Scratch.data(), 1);
       Store(Address, Scratch[3][0]);
       if (Window == 0)
-        Global.Updated.insert(bufferAt(Address));
+        Global.noteAtomic(Address);
       if (!At.Out.empty())
         File[At.Out[0]][Lane] = Scratch[0][0];
     } else if (At.Kind == Step::Store) {
@@ -223,6 +247,8 @@ private:
   std::vector<uint8_t> Arguments, Shared;
   std::vector<Warp> Warps;
   Moment Released; ///< When the last barrier opened.
+  std::vector<std::pair<Warp *, const Step *>> Votes;
+  std::array<Word, 2> Tally{}; ///< Of the threads that voted false, and true.
   double StepsLeft = 0;
   BlockRecord Record;
   /// An atomic's operation is run on these.

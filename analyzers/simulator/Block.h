@@ -9,6 +9,7 @@ struct Launch {
   LaunchShape Shape;
   std::vector<uint8_t> Arguments;
   Contents Holds;
+  uint8_t SharedFill = 0; ///< Each byte of shared memory at a block's start.
 };
 
 struct BlockRecord {
@@ -16,6 +17,8 @@ struct BlockRecord {
   Moment Takes;
   bool Finished = false;
   bool Strayed = false; ///< It reached beyond its shared memory.
+  bool LeftItsStack = false;
+  bool Misaligned = false;
 };
 
 /// With a meter, it is timed and long loops are cut short. Without one, its results are exact.

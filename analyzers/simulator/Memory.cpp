@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace gpuopt::sim {
 namespace {
@@ -55,7 +56,26 @@ Word Memory::madeUp(Word Cell) const {
   return Bytes < 4 ? Random : Random & (SmallIntegers - 1) * (Bytes == 8 ? 1 : 0x100000001);
 }
 
+uint8_t *Memory::placedAt(Word Address, unsigned Bytes) const {
+  if (const auto Found = Placed.lower_bound(Address);
+      Found != Placed.end() && Address - Found->first + Bytes <= Found->second.size())
+    return &Found->second[Address - Found->first];
+  Stray = Stray.value_or(Address);
+  return nullptr;
+}
+
+void Memory::noteAtomic(Word Address) {
+  const auto Found = Placed.lower_bound(Address);
+  Updated.insert(Found == Placed.end() ? bufferAt(Address) : Found->first);
+}
+
 Word Memory::load(Word Address, unsigned Bytes) const {
+  if (!Placed.empty()) {
+    Word Value = 0;
+    if (const uint8_t *From = placedAt(Address, Bytes))
+      std::memcpy(&Value, From, Bytes);
+    return Value;
+  }
   const auto Found =
       WrittenBuffers.contains(bufferAt(Address)) ? Cells.find(Address / 8) : Cells.end();
   const Word Cell = Found == Cells.end() ? madeUp(Address / 8) : Found->second;
@@ -63,6 +83,11 @@ Word Memory::load(Word Address, unsigned Bytes) const {
 }
 
 void Memory::store(Word Address, unsigned Bytes, Word Value) {
+  if (!Placed.empty()) {
+    if (uint8_t *To = placedAt(Address, Bytes))
+      std::memcpy(To, &Value, Bytes);
+    return;
+  }
   const auto [Place, IsNew] = Cells.try_emplace(Address / 8);
   if (IsNew) {
     WrittenBuffers.insert(bufferAt(Address));

@@ -5,6 +5,7 @@
 #include "analyzers/simulator/Program.h"
 
 #include <map>
+#include <span>
 #include <unordered_map>
 
 namespace gpuopt::sim {
@@ -17,6 +18,10 @@ class Memory {
 public:
   Memory(const std::vector<Variable> &Variables, const Contents &Holds);
 
+  /// Puts real bytes at an address. From then on nothing is made up, and other addresses are
+  /// strays.
+  void place(Word Address, std::span<uint8_t> Bytes) { Placed[Address] = Bytes; }
+
   /// Of at most eight bytes, at their natural alignment.
   Word load(Word Address, unsigned Bytes) const;
   void store(Word Address, unsigned Bytes, Word Value);
@@ -25,9 +30,16 @@ public:
   /// Each cell of eight bytes that was written, by its address over eight.
   const std::unordered_map<Word, Word> &written() const { return Cells; }
 
-  std::set<Word> Updated; ///< The buffers that atomics have changed.
+  void noteAtomic(Word Address);
+
+  /// The buffers that atomics have changed. A placed one is known by its address.
+  std::set<Word> Updated;
+  mutable std::optional<Word> Stray; ///< The first access outside all placed bytes.
 
 private:
+  uint8_t *placedAt(Word Address, unsigned Bytes) const;
+
+  std::map<Word, std::span<uint8_t>, std::greater<>> Placed;
   const Contents &Holds;
   std::unordered_map<Word, Word> Cells;
   std::set<Word> WrittenBuffers;

@@ -382,7 +382,11 @@ private:
       Made.Kind = Waits                                              ? Step::Barrier
                   : Name == "bra" || (Name == "ret" && In.Depth > 0) ? Step::Branch
                                                                      : Step::Exit;
-      Made.Unknown = Read.has("red");
+      if (Read.has("red")) {
+        Made.Out = {registerOf(Operands.at(0)[0], In)};
+        Made.In = {registerOf(Operands.back()[0], In)};
+        Made.Unknown = Read.Operands.find('!') != None;
+      }
       Out.Steps.push_back(std::move(Made));
       return;
     }
