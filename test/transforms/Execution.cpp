@@ -130,6 +130,7 @@ std::set<std::string> simulate(const sim::Program &Kernel, LaunchRecord &Launch)
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own names.
+#pragma GCC visibility push(default)
 extern "C" {
 
 void *simulatedBuffer(size_t Bytes, char Kind, size_t ElementBytes, double Low, double High) {
@@ -178,6 +179,7 @@ void __cudaRegisterVar(void *, const void *Handle, const char *, const char *Sym
   runtime().Symbols[Handle] = Symbol;
 }
 }
+#pragma GCC visibility pop
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 } // namespace gpuopt::test

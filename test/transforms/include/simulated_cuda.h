@@ -48,6 +48,10 @@ struct dim3 {
   __host__ __device__ constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
 };
 
+typedef uint32_t cuuint32_t;
+__device__ unsigned __isShared(const void *);
+__device__ size_t __cvta_generic_to_shared(const void *);
+
 // clang-format off: each needs the ones before it.
 #define __SM_70_RT_HPP__
 #include <__clang_cuda_builtin_vars.h>
@@ -60,8 +64,9 @@ struct dim3 {
 #define SIMULATED_FLOAT(Name)                                                                      \
   __device__ inline float Name(float x) { return Name##f(x); }
 SIMULATED_FLOAT(sqrt)
-SIMULATED_FLOAT(rsqrt) SIMULATED_FLOAT(exp) SIMULATED_FLOAT(log) SIMULATED_FLOAT(sin)
-    SIMULATED_FLOAT(cos) SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor)
+SIMULATED_FLOAT(rsqrt)
+SIMULATED_FLOAT(exp) SIMULATED_FLOAT(log) SIMULATED_FLOAT(sin) SIMULATED_FLOAT(cos)
+    SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor)
         SIMULATED_FLOAT(ceil) __device__ inline float abs(float x) {
   return fabsf(x);
 }
@@ -75,14 +80,15 @@ __device__ inline double min(double x, double y) { return fmin(x, y); }
 __device__ inline double max(double x, double y) { return fmax(x, y); }
 
 #define SIMULATED_ORDER(Side, Result, Left, Right)                                                 \
-  Side inline Result min(Left x, Right y) { return Result(x) < Result(y) ? x : y; }                \
-  Side inline Result max(Left x, Right y) { return Result(x) < Result(y) ? y : x; }
+  Side inline Result min(Left x, Right y) { return (Result)x < (Result)y ? x : y; }                \
+  Side inline Result max(Left x, Right y) { return (Result)x < (Result)y ? y : x; }
 #define SIMULATED_ORDERS(T)                                                                        \
   SIMULATED_ORDER(__host__ __device__, unsigned T, unsigned T, unsigned T)                         \
   SIMULATED_ORDER(__host__ __device__, unsigned T, T, unsigned T)                                  \
   SIMULATED_ORDER(__host__ __device__, unsigned T, unsigned T, T)
 SIMULATED_ORDERS(int)
-SIMULATED_ORDERS(long) SIMULATED_ORDERS(long long) SIMULATED_ORDER(__host__, int, int, int)
+SIMULATED_ORDERS(long)
+SIMULATED_ORDERS(long long) SIMULATED_ORDER(__host__, int, int, int)
     SIMULATED_ORDER(__host__ __device__, long, long, long)
         SIMULATED_ORDER(__host__ __device__, long long, long long,
                         long long) extern "C" double ceil(double),
@@ -93,17 +99,19 @@ extern "C" float ceilf(float);
   __device__ inline T atomic##Name(T *At, T Value) { return __##Prefix##Atomic##Name(At, Value); }
 #define SIMULATED_ATOMICS(T, Prefix)                                                               \
   SIMULATED_ATOMIC(T, Prefix, Add)                                                                 \
-  SIMULATED_ATOMIC(T, Prefix, Exch) SIMULATED_ATOMIC(T, Prefix, Min)                               \
-      SIMULATED_ATOMIC(T, Prefix, Max) SIMULATED_ATOMIC(T, Prefix, And)                            \
-          SIMULATED_ATOMIC(T, Prefix, Or) SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T     \
+  SIMULATED_ATOMIC(T, Prefix, Exch)                                                                \
+  SIMULATED_ATOMIC(T, Prefix, Min) SIMULATED_ATOMIC(T, Prefix, Max)                                \
+      SIMULATED_ATOMIC(T, Prefix, And) SIMULATED_ATOMIC(T, Prefix, Or)                             \
+          SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T                                     \
           atomicCAS(T *At, T Old, T New) {                                                         \
     return __##Prefix##AtomicCAS(At, Old, New);                                                    \
   }
 SIMULATED_ATOMICS(int, i)
-SIMULATED_ATOMICS(unsigned, u) SIMULATED_ATOMICS(unsigned long long, ull)
-    SIMULATED_ATOMIC(float, f, Add) SIMULATED_ATOMIC(float, f, Exch)
-        SIMULATED_ATOMIC(double, d, Add) SIMULATED_ATOMIC(unsigned, u, Inc)
-            SIMULATED_ATOMIC(unsigned, u, Dec) __device__ inline int atomicSub(int *At, int Value) {
+SIMULATED_ATOMICS(unsigned, u)
+SIMULATED_ATOMICS(unsigned long long, ull) SIMULATED_ATOMIC(float, f, Add)
+    SIMULATED_ATOMIC(float, f, Exch) SIMULATED_ATOMIC(double, d, Add)
+        SIMULATED_ATOMIC(unsigned, u, Inc) SIMULATED_ATOMIC(unsigned, u, Dec) __device__
+    inline int atomicSub(int *At, int Value) {
   return atomicAdd(At, -Value);
 }
 __device__ inline unsigned atomicSub(unsigned *At, unsigned Value) { return atomicAdd(At, -Value); }
