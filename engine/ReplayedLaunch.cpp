@@ -6,10 +6,11 @@
 #include "support/Symbols.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpuopt {
 
-TwinImage ReplayedLaunch::imageOf(const BuiltTwin &Twin) const {
+TwinImage imageOn(const Capsule &Input, const BuiltTwin &Twin) {
   TwinImage Image = Twin.Image;
   for (const std::string &Variable : Twin.Variables)
     for (const Region &Memory : Input.Regions)
@@ -18,11 +19,20 @@ TwinImage ReplayedLaunch::imageOf(const BuiltTwin &Twin) const {
   return Image;
 }
 
-Trial ReplayedLaunch::race(const BuiltTwin &Twin, const BuiltTwin *Against,
-                           const std::vector<uint64_t> &Ignored) const {
-  return Shared.Worker
-      .ask(TrialRequest{imageOf(Twin), Against ? imageOf(*Against) : TwinImage{}, Ignored})
-      .Tried.value();
+TwinImage ReplayedLaunch::imageOf(const BuiltTwin &Twin) const { return imageOn(Input, Twin); }
+
+Trial ReplayedLaunch::race(const BuiltTwin &Twin, const BuiltTwin *Against, FixClass Class,
+                           Timing Timed, const std::vector<uint64_t> &Ignored) const {
+  try {
+    return Shared.Worker
+        .ask(TrialRequest{imageOf(Twin), Against ? imageOf(*Against) : TwinImage{}, Ignored, Class,
+                          Timed, Nudges})
+        .Tried.value();
+  } catch (const ReplayFailure &Failure) {
+    if (Failure.Code != NudgeFailed || !std::exchange(Nudges, false))
+      throw;
+    return race(Twin, Against, Class, Timed, Ignored);
+  }
 }
 
 Census ReplayedLaunch::count(const BuiltTwin &Twin, std::vector<Note> &Notes) const {

@@ -26,8 +26,8 @@ public:
   const StudyContext &shared() const { return Shared; }
 
   /// Checks Twin's output and times it beside Against, or beside the original if that is null.
-  Trial race(const BuiltTwin &Twin, const BuiltTwin *Against,
-             const std::vector<uint64_t> &Ignored = {}) const;
+  Trial race(const BuiltTwin &Twin, const BuiltTwin *Against, FixClass Class = FixClass::Rounding,
+             Timing Timed = Timing::Steady, const std::vector<uint64_t> &Ignored = {}) const;
   /// Runs a counted twin. Notes gets what it could not count.
   Census count(const BuiltTwin &Twin, std::vector<Note> &Notes) const;
   TwinImage imageOf(const BuiltTwin &Twin) const;
@@ -35,7 +35,11 @@ public:
 private:
   const StudyContext &Shared;
   const Capsule &Input;
+  mutable bool Nudges = true; ///< Until the original has faulted on nudged input.
 };
+
+/// Twin's image, with its variables matched to those of the capsule.
+TwinImage imageOn(const Capsule &Input, const BuiltTwin &Twin);
 
 /// What a race that was timed shows, with its interval widened by a relative Allowance.
 Speedup gainIn(const Trial &Race, double Allowance);

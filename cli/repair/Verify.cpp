@@ -253,7 +253,8 @@ private:
         Ignored.push_back(Place.Address);
         std::ranges::copy(Names, std::back_inserter(Into.Ignored));
       }
-    const Trial Race = ReplayedLaunch(Shared, Input).race(Image, nullptr, Ignored);
+    const Trial Race = ReplayedLaunch(Shared, Input)
+                           .race(Image, nullptr, FixClass::Rounding, Timing::Steady, Ignored);
     Into.Differing = NamesIn(Race.Differing);
     Into.Agreement = Race.Verdict;
     Into.MaxError = Race.MaxError;

@@ -83,7 +83,8 @@ BufferUse useOf(const Region &Memory, const LoadRequest &Request) {
       Joined->Type = ValueType::Integer;
     Joined->WriteOnly = Joined->WriteOnly && Use.WriteOnly;
   }
-  return Joined.value_or(BufferUse{.Address = Memory.Address, .Type = Request.OtherBuffers});
+  return Joined.value_or(BufferUse{.Address = Memory.Address,
+                                   .Type = Request.OtherBuffers.value_or(ValueType::Integer)});
 }
 
 std::vector<uint8_t> relocatedArguments(const Capsule &Saved,

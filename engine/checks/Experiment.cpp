@@ -1,0 +1,67 @@
+#include "engine/checks/Experiment.h"
+
+#include "engine/ReplayedLaunch.h"
+#include "model/RunLayout.h"
+#include "support/Json.h"
+
+#include <fmt/core.h>
+
+namespace gpuopt {
+
+Experiment::Experiment(const KeptLaunch &Kernel, LoadRequest Request, const EditedImage &Edit)
+    : Edit(Edit), Load(std::move(Request)),
+      Input(readJson<Capsule>(Path(Load.Folder) / layout::CapsuleFile)) {
+  for (const auto &[Name, Address] : namedAddresses(Kernel.Kernel, Input)) {
+    Load.Names.emplace(Name, Address);
+    if (std::ranges::count(Edit.Ignored, Name) > 0)
+      Ignored.push_back(Address);
+  }
+}
+
+TwinImage Experiment::original(const LaunchInput &Launch) const {
+  return {.Symbol = Input.Symbol, .Launch = Launch.Shape, .Changed = Launch.Changed};
+}
+
+TwinImage Experiment::edited(const LaunchInput &Launch) const {
+  TwinImage Image = original(relaunched(Launch, Edit.Changes));
+  if (!Edit.File.empty()) {
+    Image.File = Edit.File;
+    Image.Symbol = Edit.Symbol;
+  }
+  return imageOn(Input, {.Image = Image, .Variables = Edit.Variables});
+}
+
+TrialRequest Experiment::request(const LaunchInput &Launch, Timing Timed) const {
+  return {edited(Launch), original(Launch), Ignored, Edit.Class, Timed};
+}
+
+std::string describe(const Mismatch &Difference) {
+  return fmt::format("{}: {} of {} elements {}, the first at index {}, where {} should be {}. {}",
+                     Difference.Buffer, Difference.Differing, Difference.Elements,
+                     Difference.Differing == 1 ? "differs" : "differ", Difference.FirstIndex,
+                     Difference.Found, Difference.Expected, Difference.LikelyCause);
+}
+
+CheckResult resultOf(std::string Name, const std::string &Subject, const Trial &Tried) {
+  CheckResult Result{std::move(Name), CheckResult::Passed, Subject};
+  if (Tried.Verdict == Outputs::NotComparable) {
+    Result.Outcome = CheckResult::NotRun;
+    Result.Message += ": " + Tried.Obstacle;
+  } else if (Tried.Verdict == Outputs::Different) {
+    Result.Outcome = CheckResult::Failed;
+    if (!Tried.Mismatches.empty()) {
+      Result.Difference = Tried.Mismatches.front();
+      Result.Message += ": " + describe(*Result.Difference);
+    }
+  }
+  return Result;
+}
+
+CheckResult resultOf(std::string Name, const std::string &Subject, const ReplayFailure &Failure) {
+  if (Failure.isAboutTheMachine())
+    throw Failure;
+  return {std::move(Name), Failure.isTheTwinsFault() ? CheckResult::Failed : CheckResult::NotRun,
+          Subject + ": " + Failure.what()};
+}
+
+} // namespace gpuopt
