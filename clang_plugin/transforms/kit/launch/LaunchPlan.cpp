@@ -148,6 +148,8 @@ private:
 
   /// A new grid that is given by arguments or numbers reads best as the old one with a new divisor.
   std::vector<Formula> waysToWrite(const Slot &Each) const {
+    if (Each.Asked.New == Each.Asked.Old)
+      return {beforeEdit(Each.Written)};
     const WrittenLaunch &Launch = *Each.Launch;
     const Formula Plain = beforeEdit(Launch.formulaOf(Each.Asked.New));
     std::vector<Formula> Ways;
