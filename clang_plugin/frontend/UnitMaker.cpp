@@ -108,7 +108,6 @@ void UnitMaker::readTree(ASTContext &Context) {
   if (!Read.Kernels.empty()) {
     FixItSet Found = fixItsOf(Context);
     Header.FixIts.assign(Found.FixIts.begin(), Found.FixIts.end());
-    Header.FileHashes = std::move(Found.FileHashes);
   }
   const SourceManager &Sources = Context.getSourceManager();
   for (unsigned Index = 0; Index < Sources.local_sloc_entry_size(); ++Index) {
@@ -118,6 +117,9 @@ void UnitMaker::readTree(ASTContext &Context) {
     const std::string File = normalPath(Entry.getFile().getName());
     if (SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()))
       SystemFiles.insert(File);
+    else if (const SrcMgr::ContentCache &Content = Entry.getFile().getContentCache();
+             Content.OrigEntry && Content.getBufferDataIfLoaded())
+      Header.FileHashes[File] = hashOf(*Content.getBufferDataIfLoaded());
     if (const std::string Name = renamed(File, Compiler.getCodeGenOpts()); Name != File)
       Header.RenamedFiles[Name] = File;
   }
