@@ -13,10 +13,11 @@ add_subdirectory(lint)
 add_subdirectory(machine)
 add_subdirectory(manual)
 add_subdirectory(repair)
+add_subdirectory(tune)
 
 add_executable(gpuopt Main.cpp ManualCommandLine.cpp RunCommandLine.cpp)
 target_link_libraries(gpuopt PRIVATE gpuopt_commands gpuopt_estimate gpuopt_lint gpuopt_machine
-                                     gpuopt_manual gpuopt_repair CLI11::CLI11)
+                                     gpuopt_manual gpuopt_repair gpuopt_tune CLI11::CLI11)
 # Optimising CLI11 takes most of the time to compile these files, and they run once.
 gpuopt_precompile(gpuopt_cli_headers <CLI/CLI.hpp>)
 target_link_libraries(gpuopt_cli_headers PRIVATE CLI11::CLI11)

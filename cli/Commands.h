@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/Options.h"
+#include "model/Recording.h"
 
 #include <vector>
 
@@ -22,6 +23,9 @@ struct RunArguments {
   AnalysisOptions Options;
 };
 int run(const RunArguments &Arguments);
+
+/// Runs a program once, and captures nothing. Throws Error if it fails.
+std::vector<ProcessRecord> timeKernels(const std::vector<std::string> &Program);
 
 struct ReportArguments {
   std::vector<Path> Folders;

@@ -53,7 +53,7 @@ struct Recordings {
 /// Deletes the input that is no longer needed, and returns the size of the rest.
 uint64_t tidy(const std::vector<ProcessRecord> &Processes, const Outcome &Done,
               const AnalysisOptions &Options) {
-  if (!Options.Keep && !Done.Unfinished)
+  if (!Options.Keep && !Options.KeepsInput && !Done.Unfinished)
     return RunFolder::prune(Processes, Done.WorthKeeping,
                             Options.KeepMegabytes * uint64_t{1'000'000});
   std::vector<StoredCapsule> All;
@@ -95,7 +95,7 @@ Outcome finish(const RunFolder &First, const ReportArguments &Arguments) {
     return Done;
   First.store(Done);
   const uint64_t KeptBytes = tidy(Found.Processes, Done, Options);
-  if (Arguments.Summary && !Done.Unfinished)
+  if (Arguments.Summary && !Done.Unfinished && !Options.Tuning)
     print(stderr, summaryReport(Done.Results, colourFor(stderr)));
   print(stderr, closingLines(Done, First.path(), KeptBytes));
   return Done;

@@ -1,8 +1,10 @@
 #include "cli/Commands.h"
+#include "cli/Foreground.h"
 #include "cli/OutputName.h"
 #include "cli/Ranks.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
+#include "engine/GpuTurn.h"
 #include "runtime/cuda/DeviceInfo.h"
 #include "support/Installation.h"
 #include "support/Subprocess.h"
@@ -10,55 +12,13 @@
 
 #include <fmt/core.h>
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <regex>
 
 namespace gpuopt {
 namespace {
 
-volatile std::sig_atomic_t RunningProgram = 0;
-
 /// Ranks end within moments of each other, since MPI_Finalize waits for all.
 constexpr std::chrono::seconds RankPatience(60);
-
-using Variables = std::map<std::string, std::string>;
-
-/// Runs the program on our own streams, and returns its status as a shell would.
-int runProgram(const std::vector<std::string> &Command, const Variables &Extra) {
-  std::vector<std::string> Environment;
-  for (char **Entry = environ; *Entry; ++Entry)
-    if (const std::string_view Text = *Entry;
-        !Extra.contains(std::string(Text.substr(0, Text.find('=')))))
-      Environment.emplace_back(Text);
-  for (const auto &[Name, Value] : Extra)
-    Environment.push_back(Name + "=" + Value);
-  // If our parent ignores it, so do we, and then no status can be waited for.
-  std::signal(SIGCHLD, SIG_DFL);
-  pid_t Child = 0;
-  if (const int Code = posix_spawnp(&Child, Command[0].c_str(), nullptr, nullptr,
-                                    pointersTo(Command).data(), pointersTo(Environment).data()))
-    throw Error("cannot start " + Command[0] + ": " + std::generic_category().message(Code));
-
-  // The terminal sends Ctrl-C to the program itself, and we stay to report on it. A batch system's
-  // signals are passed on.
-  RunningProgram = Child;
-  std::map<int, void (*)(int)> Before{{SIGINT, std::signal(SIGINT, SIG_IGN)},
-                                      {SIGQUIT, std::signal(SIGQUIT, SIG_IGN)}};
-  for (const int Signal : {SIGTERM, SIGHUP, SIGUSR1, SIGUSR2})
-    Before[Signal] = std::signal(Signal, [](int Received) { kill(RunningProgram, Received); });
-  int Status = 0;
-  while (waitpid(Child, &Status, 0) < 0 && errno == EINTR) {
-  }
-  for (const auto &[Signal, Handler] : Before)
-    std::signal(Signal, Handler);
-  // A reader that has gone must not turn the program's status into ours.
-  std::signal(SIGPIPE, SIG_IGN);
-  return WIFSIGNALED(Status) ? 128 + WTERMSIG(Status) : WEXITSTATUS(Status);
-}
 
 /// A mistake in the options should not cost a whole run of the program.
 void checkKernelFilter(const RunArguments &Arguments) {
@@ -166,6 +126,17 @@ bool isLastToSpeak(const Path &Folder, const ClusterTask &Task) {
 
 Path defaultRunFolder() { return environmentVariable("GPUOPT_DIR").value_or("gpuopt-out"); }
 
+std::vector<ProcessRecord> timeKernels(const std::vector<std::string> &Program) {
+  const TemporaryFolder Folder;
+  const std::string Session = "timing";
+  const GpuTurn Turn;
+  if (const int Status = runInForeground(
+          Program, recorderVariables({.CaptureMegabytes = 0}, Folder.path(), Session, false),
+          OutputTo::StandardError))
+    throw Error(fmt::format("the program failed with status {}", Status));
+  return RunFolder(Folder.path()).processes(Session);
+}
+
 int run(const RunArguments &Arguments) {
   // A bad database is reported before the program runs, too.
   const std::vector<ScanCommand> Commands = Arguments.Options.Build
@@ -183,10 +154,13 @@ int run(const RunArguments &Arguments) {
   // The cores that a rank sees may be its neighbours' too.
   if (Options.Build && !Obstacle && clusterTask().value_or(ClusterTask{}).Ranks.value_or(1) == 1)
     Options.Early = headStartOn(Commands, Early);
-  const int Status =
-      runProgram(Arguments.Program,
-                 Obstacle ? Variables{{"GPUOPT", "off"}}
-                          : recorderVariables(Arguments, Folder, Session, Task.has_value()));
+  const int Status = [&] {
+    const GpuTurn Turn;
+    return runInForeground(Arguments.Program,
+                           Obstacle
+                               ? Variables{{"GPUOPT", "off"}}
+                               : recorderVariables(Arguments, Folder, Session, Task.has_value()));
+  }();
   int Reported = CouldNotRun;
   try {
     if (Obstacle)

@@ -1,7 +1,8 @@
-/// Declares `run` and `report`, which share the options of the analysis.
+/// Declares `run`, `tune` and `report`, which share the options of the analysis.
 #include "cli/CommandLine.h"
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
+#include "cli/tune/Tune.h"
 
 namespace gpuopt {
 namespace {
@@ -20,7 +21,7 @@ void addAnalysisOptions(CLI::App &Command, AnalysisOptions &Options) {
       ->capture_default_str();
   Command
       .add_option("--budget", Options.BudgetSeconds,
-                  "Start on no further kernel after so many seconds")
+                  "End the search for fixes after so many seconds")
       ->check(notNegative())
       ->capture_default_str();
   Command
@@ -52,15 +53,13 @@ void addAnalysisOptions(CLI::App &Command, AnalysisOptions &Options) {
 std::vector<std::string> takeProgram(int &Count, char **Words) {
   char **End = Words + Count;
   char **Mark = std::find(Words, End, std::string_view("--"));
-  if (Mark == End || Words[1] != std::string_view("run"))
+  if (Mark == End || (Words[1] != std::string_view("run") && Words[1] != std::string_view("tune")))
     return {};
   Count = static_cast<int>(Mark - Words);
   return {Mark + 1, End};
 }
 
-void addRun(CLI::App &App, int &Status, std::vector<std::string> Program) {
-  auto [Command, Arguments] =
-      subcommand(App, "run", "Run a program, and analyse its kernels", Status, run);
+void addRecordingOptions(CLI::App &Command, RunArguments &Arguments) {
   Command
       .add_option("-o,--output", Arguments.Output,
                   "The run folder; may hold %h, %p and %q{VAR} [gpuopt-out]")
@@ -91,10 +90,52 @@ void addRun(CLI::App &App, int &Status, std::vector<std::string> Program) {
       ->type_name("DIR");
   addAnalysisOptions(Command, Arguments.Options);
   Command.positionals_at_end();
-  Arguments.Program = std::move(Program);
-  if (Arguments.Program.empty())
+}
+
+void addRun(CLI::App &App, int &Status, const std::vector<std::string> &Program) {
+  auto [Command, Arguments] =
+      subcommand(App, "run", "Run a program, and analyse its kernels", Status, run);
+  addRecordingOptions(Command, Arguments);
+  Arguments.Program = Program;
+  if (Program.empty())
     Command.add_option("program", Arguments.Program, "The program and its arguments, after --")
         ->required();
+}
+
+void addTune(CLI::App &App, int &Status, const std::vector<std::string> &Program) {
+  constexpr double BudgetSeconds = 60;
+  auto [Command, Arguments] =
+      subcommand(App, "tune", "Search for faster kernels, and write them as a patch", Status, tune);
+  Command.add_option("--from", Arguments.From, "Start from this recorded run")->type_name("DIR");
+  Command
+      .add_option("--allow", Arguments.Allow,
+                  "How far results may change: not at all, by rounding, or by cheaper functions")
+      ->check(CLI::IsMember({"exact", "rounding", "approximate"}))
+      ->capture_default_str();
+  Command
+      .add_option("--param", Arguments.Parameters,
+                  "Also try these values of a macro or constant, as TILE=16,32,64")
+      ->type_name("NAME=VALUES")
+      ->allow_extra_args(false);
+  Command
+      .add_option("--candidate", Arguments.OwnEdits, "Also try this edited copy of a kernel's file")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  Command.add_flag("--apply", Arguments.Apply, "Make the edits in the sources");
+  Command
+      .add_option("--rebuild", Arguments.Rebuild,
+                  "After --apply, build with this command, and time the program again")
+      ->type_name("CMD");
+  Command
+      .add_option("--test", Arguments.Test,
+                  "Run this after the build, and take back the edits that make it fail")
+      ->type_name("CMD");
+  Arguments.Recording.Options.BudgetSeconds = BudgetSeconds;
+  addRecordingOptions(Command, Arguments.Recording);
+  Arguments.Recording.Program = Program;
+  if (Program.empty())
+    Command.add_option("program", Arguments.Recording.Program,
+                       "The program and its arguments, after --");
 }
 
 void addReport(CLI::App &App, int &Status) {
@@ -119,7 +160,9 @@ void addReport(CLI::App &App, int &Status) {
 } // namespace
 
 void addRunCommands(CLI::App &App, int &Status, int &Count, char **Words) {
-  addRun(App, Status, takeProgram(Count, Words));
+  const std::vector<std::string> Program = takeProgram(Count, Words);
+  addTune(App, Status, Program);
+  addRun(App, Status, Program);
   addReport(App, Status);
 }
 

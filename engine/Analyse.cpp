@@ -1,13 +1,15 @@
 #include "engine/Analyse.h"
 
 #include "analyzers/Statistics.h"
-#include "engine/Advice.h"
 #include "engine/KernelStudy.h"
+#include "engine/Schedule.h"
 #include "engine/Sources.h"
 #include "engine/WholeProgram.h"
+#include "engine/tune/Joining.h"
 #include "model/Power.h"
 #include "rules/Wording.h"
 #include "support/Installation.h"
+#include "support/KernelNames.h"
 #include "support/Symbols.h"
 
 #include <fmt/core.h>
@@ -72,26 +74,25 @@ std::string labelFor(size_t Index, const KernelRecord &Kernel) {
 }
 
 /// Gives each of the kernel's gains as one of the time in all kernels, and returns the share of
-/// that time which its best checked and timed fix saves. A fix to the code is taken to gain alike
-/// in all launches, and a fix to the launch only in those of the shape that was replayed.
-double weigh(KernelReport &Kernel, double ShapeShare, double AllKernelsUs) {
+/// that time which its best timed fix saves. A fix is taken to gain alike in all launches.
+double weigh(KernelReport &Kernel, double AllKernelsUs) {
   if (!Kernel.TotalUs || AllKernelsUs <= 0)
     return 0;
   Kernel.Share = *Kernel.TotalUs / AllKernelsUs;
   double MostSaved = 0;
-  const auto Weigh = [&](const Speedup &Gain, bool OfLaunch) {
-    const double Overall = overallSpeedup(*Kernel.Share * (OfLaunch ? ShapeShare : 1), Gain.Value);
+  const auto Weigh = [&](const Speedup &Gain) {
+    const double Overall = overallSpeedup(*Kernel.Share, Gain.Value);
     if (isWorthwhile(Gain) && Gain.From == Basis::Timed && Gain.Agreement != Outputs::NotComparable)
       MostSaved = std::max(MostSaved, 1 - 1 / Overall);
     return Overall;
   };
   for (Finding &Found : Kernel.Findings)
     if (Found.Gain)
-      Found.ProgramSpeedup = Weigh(*Found.Gain, isAboutLaunch(Found));
+      Found.ProgramSpeedup = Weigh(*Found.Gain);
   if (Kernel.BestLaunch)
-    Kernel.BestLaunch->ProgramSpeedup = Weigh(*Kernel.BestLaunch->Gain, true);
+    Kernel.BestLaunch->ProgramSpeedup = Weigh(*Kernel.BestLaunch->Gain);
   if (Kernel.Combined)
-    Weigh(Kernel.Combined->Gain, std::ranges::any_of(Kernel.Findings, isAboutLaunch));
+    Kernel.Combined->ProgramSpeedup = Weigh(Kernel.Combined->Gain);
   return MostSaved;
 }
 
@@ -109,6 +110,7 @@ void carryOver(KernelReport &Kernel, const std::vector<KernelReport> &Earlier) {
   KernelReport Kept = *Same;
   Kept.Launches = Kernel.Launches;
   Kept.TotalUs = Kernel.TotalUs;
+  Kept.Tuning = Kernel.Tuning;
   addNotes(Kept.Notes,
            {{"earlier-analysis",
              "it could not be replayed again, so these are the figures of its first analysis"}});
@@ -140,43 +142,56 @@ Analysis overviewOf(const std::vector<ProcessRecord> &Processes,
   return Results;
 }
 
-Effort effortFor(size_t Index, double SharePercent, const AnalysisOptions &Options) {
-  constexpr double SitesForMinShare = 100; // With 20% of the time, a kernel may have 2000.
-  const bool Searched = Index < Options.SearchedKernels;
-  Effort Wanted{Searched, Searched || !(SharePercent < Options.MinSharePercent)};
-  if (Index > 0 && Options.MinSharePercent > 0)
-    Wanted.MostSitesToCombine =
-        SitesForMinShare * std::max(SharePercent / Options.MinSharePercent, 10.0);
-  return Wanted;
+Compilations compilationsOf(const std::vector<Path> &Embedded, const AnalysisOptions &Options,
+                            const Device &Gpu) {
+  std::vector<UnitHeader> Units;
+  std::set<Path> Seen;
+  for (const Path &File : Embedded) {
+    try {
+      if (Seen.insert(File.filename()).second)
+        Units.push_back(unpackUnitHeader(readFile(File), File.string()));
+    } catch (const Error &) { // The kernels that need it will say so.
+    }
+  }
+  return {
+      Options.Build, Units, {}, Gpu.Capability > 0 ? std::optional(Gpu.Capability) : std::nullopt};
 }
 
 /// Spare cores work for the next kernels, so that the GPU seldom waits for a compiler.
 void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
                  std::deque<KernelStudy> &Studies, UnitFinder &Units, const Progress &Status,
-                 bool MayReplay) {
+                 size_t Ahead, bool MayReplay) {
   const auto UpTo = [&](size_t More) { return std::min(Index + 1 + More, Kernels.size()); };
   for (size_t Next = Index; Next < UpTo(Compiler::cores() / 2); ++Next)
     Units.scanAhead(Kernels[Next]);
   if (Index == 0)
     Studies[0].openCard();
   Status.step("reading its source");
-  for (size_t Next = Index; Next < UpTo(std::min(Compiler::cores() / 4, 2)); ++Next)
+  for (size_t Next = Index; Next < UpTo(Ahead); ++Next)
     if (Next == Index || Units.scanAhead(Kernels[Next]))
       Studies[Next].prepare(Units, MayReplay);
+}
+
+bool isWorthKeeping(const KernelReport &Kernel) {
+  return !wasTried(Kernel) || Kernel.BestLaunch || Kernel.Tuning ||
+         std::ranges::any_of(Kernel.Findings, [](auto &Found) { return Found.Worthwhile == true; });
 }
 
 } // namespace
 
 Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptions &Options,
                 const Path &Run, const std::vector<KernelReport> &Earlier) {
-  const auto Started = std::chrono::steady_clock::now();
+  const GracefulInterrupt WrapsUp;
   std::vector<KernelRecord> Kernels = kernelsOf(Processes);
+  for (KernelRecord &Each : Kernels)
+    Each.Selected &= isNamed(displayName(Each.Symbol), Options.OnlyKernel);
   Outcome Done{overviewOf(Processes, Kernels)};
   Analysis &Results = Done.Results;
   std::erase_if(Kernels, [](const KernelRecord &Kernel) { return !Kernel.Selected; });
   if (Kernels.empty())
     return Done;
   Results.Gpu = Kernels[0].Gpu;
+  Schedule Plan(Kernels, Options, Results.Program->KernelUs);
 
   Progress Status;
   Replayer Worker(Results.Gpu->Uuid);
@@ -187,46 +202,74 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
   for (const ProcessRecord &Process : Processes)
     std::ranges::copy(Process.Units, std::back_inserter(Embedded));
   UnitFinder Units(Embedded, Options.Build, Tools, Options.Early);
+  const Compilations Builds = compilationsOf(Embedded, Options, *Results.Gpu);
+  Builder Compilers(Builds, Tools);
 
   std::deque<KernelStudy> Studies;
-  double SelectedUs = 0;
-  for (const KernelRecord &Kernel : Kernels) {
-    Studies.emplace_back(Kernel, Shared, Run, labelFor(Studies.size(), Kernel));
-    SelectedUs += totalUs(Kernel);
-  }
-  double Saved = 0;
+  for (const KernelRecord &Kernel : Kernels)
+    Studies.emplace_back(Kernel, Shared, Builds, Compilers, Run, labelFor(Studies.size(), Kernel));
+  // The search of `tune` has work for every core.
+  const size_t Ahead = Options.Tuning ? 0 : std::min(Compiler::cores() / 4, 2U);
   for (size_t Index = 0; Index < Kernels.size(); ++Index) {
     KernelStudy &Study = Studies[Index];
     Status.begin(fmt::format("[{}/{}] {}", Index + 1, Kernels.size(), Study.Report.Name));
-    const Effort Wanted = effortFor(Index, 100 * totalUs(Kernels[Index]) / SelectedUs, Options);
-    if (std::chrono::steady_clock::now() - Started > Seconds(Options.BudgetSeconds) && Index > 0) {
-      Study.Report.Notes.push_back({"out-of-time",
-                                    "hotter kernels used up the analysis's time. Raise "
-                                    "--budget, or choose this kernel with -k."});
-    } else {
-      prepareFrom(Index, Kernels, Studies, Units, Status, !Done.Unfinished);
-      Study.study(!Done.Unfinished, Wanted);
-      if (!Wanted.Thorough && Study.Report.Replay)
-        addNotes(Results.Notes,
-                 {{"minor-kernels",
-                   fmt::format("kernels with under {}% of the time have their fixes timed one by "
-                               "one, and no hardware counters. To have all, give --min-share 0.",
-                               Options.MinSharePercent)}});
+    if (const std::optional<Note> Why = Plan.reasonToSkip(Index)) {
+      Study.Report.Notes.push_back(*Why);
+      continue;
     }
+    prepareFrom(Index, Kernels, Studies, Units, Status, Ahead, !Done.Unfinished);
+    const Effort Wanted = Plan.effortFor(Index, Study.Report);
+    if (!Done.Unfinished)
+      Study.study(Wanted);
+    if (!Wanted.Thorough && Study.Report.Replay)
+      addNotes(Results.Notes,
+               {{"minor-kernels",
+                 fmt::format("kernels with under {}% of the time have their fixes timed one by "
+                             "one, and no hardware counters. To have all, give --min-share 0.",
+                             Options.MinSharePercent)}});
     addNotes(Study.Report.Notes, Worker.takeDisturbances());
     if (Study.Obstacle)
       Results.Notes.push_back(Done.Unfinished.emplace(*Study.Obstacle));
-    const auto Pays = [](const Finding &Found) { return Found.Worthwhile == true; };
-    if (Study.Chosen && (!wasTried(Study.Report) || Study.Report.BestLaunch ||
-                         std::ranges::any_of(Study.Report.Findings, Pays)))
+    if (const std::optional<TunableKernel> Kernel = Options.Tuning ? Study.tunable() : std::nullopt;
+        Kernel && Kernel->Won)
+      Status.say(fmt::format("{}: {:.2f}x, the best of {} candidates",
+                             Study.Report.Name.substr(0, 60), Kernel->Won->Result.Gain.Value,
+                             Kernel->Won->Result.Candidates));
+  }
+  if (Options.Tuning && !Done.Unfinished) {
+    // An edit may change kernels that were not searched, such as other instances of a template.
+    std::vector<TunableKernel> Tunable;
+    for (size_t Index = 0; Index < Kernels.size(); ++Index) {
+      if (Plan.mayShareText(Index) ||
+          (!Plan.end().plus(Seconds(2)).hasPassed() && Units.scanAhead(Kernels[Index])))
+        Studies[Index].prepare(Units, false);
+      if (std::optional<TunableKernel> Kernel = Studies[Index].tunable())
+        Tunable.push_back(std::move(*Kernel));
+    }
+    Results.Program->Tuning =
+        joinWinners(Tunable, Shared, Compilers, Results.Program->KernelUs, Plan.end());
+  }
+
+  double Saved = 0;
+  std::vector<StoredCapsule> OtherShapes;
+  for (size_t Index = 0; Index < Kernels.size(); ++Index) {
+    KernelStudy &Study = Studies[Index];
+    Study.addStaticFindings();
+    if (Study.Chosen && isWorthKeeping(Study.Report)) {
       Done.WorthKeeping.push_back(*Study.Chosen);
+      std::ranges::copy(Kernels[Index].Capsules, std::back_inserter(OtherShapes));
+    }
     carryOver(Study.Report, Earlier);
     Study.Report.Imbalance = imbalanceOf(Processes, Study.Report.Symbol);
-    Saved += weigh(Study.Report, Study.ShapeShare, Results.Program->KernelUs);
+    Saved += weigh(Study.Report, Results.Program->KernelUs);
     Results.Kernels.push_back(std::move(Study.Report));
   }
+  std::ranges::move(OtherShapes, std::back_inserter(Done.WorthKeeping));
   if (NoCounters)
     Results.Notes.push_back(*NoCounters);
+  if (wasInterrupted())
+    Results.Notes.push_back(
+        {"interrupted", "the analysis was interrupted, and this is what it had"});
   if (Saved > 0)
     Results.Program->Speedup = 1 / (1 - Saved);
   quoteSources(Results);

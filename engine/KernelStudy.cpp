@@ -1,17 +1,15 @@
 #include "engine/KernelStudy.h"
 
 #include "analyzers/Roofline.h"
-#include "analyzers/Stalls.h"
 #include "analyzers/Statistics.h"
 #include "engine/CeilingCache.h"
 #include "engine/HardwareCensus.h"
-#include "engine/NvccTrial.h"
-#include "model/KeptLaunch.h"
-#include "rules/Edits.h"
-#include "rules/LaunchShapes.h"
+#include "engine/checks/Kept.h"
 #include "support/Json.h"
+#include "support/Paths.h"
+#include "support/Stop.h"
 #include "support/Symbols.h"
-#include "toolchain/Patch.h"
+#include "toolchain/OtherUsers.h"
 
 #include <fmt/core.h>
 
@@ -20,25 +18,49 @@
 #include <utility>
 
 namespace gpuopt {
+namespace {
 
 /// The median of fewer launches than this is mostly that of a cold start, after a capture.
 constexpr uint64_t LaunchesForAMedian = 3;
-/// Beyond this, two compilers' choices of what to fuse and in which order explain no difference.
-constexpr double MostRounding = 0.01;
+/// Up to this, a rebuilt kernel's time is the program's own but for noise.
+constexpr double SameTime = 0.04;
 
-/// It is not in a solver whose later launches find little left to do.
-static bool medianIsTypical(const ShapeTimes &Shape) {
+/// The median misleads when later launches do less work, as in a solver that converges.
+bool medianIsTypical(const ShapeTimes &Shape) {
   return Shape.Launches >= LaunchesForAMedian && Shape.TypicalUs < 1.5 * Shape.MedianUs;
 }
 
-KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared, Path Run,
+/// Cold caches and clocks explain a factor of two, and the cost of a launch some microseconds.
+bool isFarFrom(double ProgramUs, double ReplayUs) {
+  return std::max(ProgramUs, ReplayUs) > 2.5 * std::min(ProgramUs, ReplayUs) + 20;
+}
+
+/// True if the files that the plugin read are still as it read them.
+bool sourcesAreAtHand(const UnitHeader &Unit) {
+  std::error_code Ignored;
+  return !Unit.FileHashes.empty() && std::ranges::all_of(Unit.FileHashes, [&](const auto &File) {
+    return std::filesystem::is_regular_file(File.first, Ignored) &&
+           hashOf(readFile(File.first)) == File.second;
+  });
+}
+
+double mismatchIn(const Trial &Race) {
+  const double Ratio = speedupFromPairs(Race.AgainstUs, Race.TwinUs).Value;
+  return std::max(Ratio, 1 / Ratio) - 1;
+}
+
+} // namespace
+
+KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared,
+                         const Compilations &Builds, Builder &Compilers, Path Run,
                          std::string Label)
     : Report{.Name = displayName(Record.Symbol),
              .Symbol = Record.Symbol,
              .Launches = Record.Launches,
              .Uses = Record.Uses,
              .Notes = Record.Notes},
-      Record(Record), Shared(Shared), Run(std::move(Run)), Label(std::move(Label)) {
+      Record(Record), Shared(Shared), Builds(Builds), Compilers(Compilers), Run(std::move(Run)),
+      Label(std::move(Label)) {
   for (const ShapeTimes &Shape : Record.Shapes) {
     Report.TotalUs = Report.TotalUs.value_or(0) + Shape.TotalUs;
     const auto Distance = [&](const StoredCapsule *Each) {
@@ -63,11 +85,12 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared,
     if (Typical->Launches >= LaunchesForAMedian && Typical->UpperQuartileUs > 0)
       Report.TimeNoise = noiseOfMedian(Typical->LowerQuartileUs, Typical->MedianUs,
                                        Typical->UpperQuartileUs, Typical->Launches);
-    ShapeShare = Typical->TotalUs / *Report.TotalUs;
   }
   if (Chosen || Typical)
     Report.Launch = Chosen ? Chosen->Contents.Launch : Typical->Launch;
 }
+
+KernelStudy::~KernelStudy() { Stop.request_stop(); }
 
 bool KernelStudy::attempt(const char *Code, const std::function<void()> &Step) {
   try {
@@ -89,65 +112,110 @@ bool KernelStudy::attempt(const char *Code, const std::function<void()> &Step) {
   return false;
 }
 
-TwinRecipe KernelStudy::recipeFor(const KernelOrigin &Origin) const {
-  TwinRecipe Recipe{.UnitFile = Origin.UnitFile,
-                    .Symbol = Origin.Source.Symbol,
-                    .Launch = Report.Launch.value_or(LaunchShape{}),
-                    .Arguments = Chosen ? Chosen->Contents.Arguments : std::vector<uint8_t>{}};
+KernelVersions::Subject KernelStudy::subjectOf(const KernelOrigin &Origin) const {
+  KernelVersions::Subject Made{
+      .Recipe = {.UnitFile = Origin.UnitFile,
+                 .Symbol = Origin.Source.Symbol,
+                 .Launch = Report.Launch.value_or(LaunchShape{}),
+                 .Arguments = Chosen ? Chosen->Contents.Arguments : std::vector<uint8_t>{}},
+      .Kernel = Origin.Source,
+      .Command = Origin.Command};
   if (Chosen && Chosen->Contents.Cooperative && Record.Gpu.Multiprocessors > 0)
-    Recipe.ResidentBlocks = (volume(Recipe.Launch.Grid) - 1) / Record.Gpu.Multiprocessors + 1;
-  return Recipe;
+    Made.Recipe.ResidentBlocks =
+        (volume(Made.Recipe.Launch.Grid) - 1) / Record.Gpu.Multiprocessors + 1;
+  if (!Made.Command && sourcesAreAtHand(*Origin.Header))
+    Made.Command = Builds.commandFor(Origin.Header->Source);
+  if (Made.Command)
+    Made.Source = Builds.requestOf(*Made.Command);
+  else
+    Made.Source.Build.Source = Origin.Header->Source;
+  return Made;
 }
 
-void KernelStudy::adopt(const KernelOrigin &Origin) {
+void KernelStudy::adopt(const KernelOrigin &Origin, bool MayReplay) {
   Report.File = Origin.Source.Where.File;
   Report.Line = Origin.Source.Where.Line;
+  About = subjectOf(Origin);
   Unit = Origin.Header;
   Known.reset();
-  attempt("not-analysed", [&] { Known = Shared.Tools.facts(recipeFor(Origin)).get(); });
+  const StopScope Scope(Stop.get_token());
+  std::future<Facts> Reading = Shared.Tools.facts(About->Recipe);
+  if (MayReplay && Chosen) {
+    CountedTwin = Shared.Tools.countedTwin(About->Recipe);
+    Rebuilt = ControlTwin = Shared.Tools.twin(About->Recipe);
+    if (About->Command && About->Command->Compiler == "nvcc")
+      Rebuilt = inBackground(
+          [this, Own = *About] { return Compilers.build(*Own.Command, {}, Own.Recipe); });
+    if (About->Command)
+      About->Others = otherUsersOf(About->Kernel, About->Command->File, Builds);
+    Versions = std::make_unique<KernelVersions>(
+        *About, Compilers, Shared.Tools, Shared.Options.Tuning ? &*Shared.Options.Tuning : nullptr);
+  }
+  attempt("not-analysed", [&] { Known = Reading.get(); });
 }
 
-std::optional<Control> KernelStudy::findControl(const ReplayedLaunch &Replayed) {
+std::optional<ReplayEvaluator::Control> KernelStudy::findControl(const ReplayedLaunch &Replayed) {
   for (const KernelOrigin &Origin : Origins) {
-    const bool IsFirst = &Origin == Origins.data();
-    Control Candidate{
-        recipeFor(Origin),
-        (IsFirst ? std::exchange(ControlTwin, {}) : Shared.Tools.twin(recipeFor(Origin))).get()};
-    Trial Result = Replayed.race(Candidate.Twin, nullptr);
-    Report.Replay->ControlOutputs = Result.Verdict;
-    if (Result.Verdict == Outputs::Different && Origins.size() == 1 &&
-        Result.MaxError.value_or(1) <= MostRounding) {
+    if (&Origin != Origins.data())
+      adopt(Origin, true);
+    Trial Race = Replayed.race(Rebuilt.get(), nullptr, FixClass::Rounding, Timing::Rough);
+    Report.Replay->ControlOutputs = Race.Verdict;
+    if (Race.Verdict == Outputs::Different)
+      continue;
+    if (Race.Verdict == Outputs::Close && RepeatsItself) {
       Report.Notes.push_back(
           {"control-rounds-differently",
            fmt::format("rebuilt with no fix, the kernel's results differ by up to {:.1e} from the "
                        "program's own, as when two compilers fuse other products. Fixes were "
                        "checked against the rebuilt kernel's results.",
-                       *Result.MaxError)});
-      Shared.Worker.expectOutputOf(Replayed.imageOf(Candidate.Twin));
-      Result = Replayed.race(Candidate.Twin, nullptr);
+                       Race.MaxError.value_or(0))});
+      Load.Standard = Replayed.imageOf(Rebuilt.get());
+      Shared.Worker.load(Load);
     }
-    if (Result.Verdict == Outputs::Different)
-      continue;
-    if (!IsFirst)
-      adopt(Origin);
-    const double Ratio = speedupFromPairs(Result.AgainstUs, Result.TwinUs).Value;
+    if (mismatchIn(Race) > SameTime)
+      Race = Replayed.race(Rebuilt.get(), nullptr);
+    const double Ratio = speedupFromPairs(Race.AgainstUs, Race.TwinUs).Value;
     Report.Replay->ControlUs = Report.Replay->OriginalUs / Ratio;
-    Candidate.Mismatch = std::max(Ratio, 1 / Ratio) - 1;
-    if (Candidate.Mismatch > MostMismatch)
+    if (mismatchIn(Race) > MostMismatch)
       Report.Notes.push_back(
           {"control-time-differs",
            fmt::format(
                "rebuilt with no fix, the kernel takes {:.2f} times as long as the program's "
-               "own. Gains were timed on the rebuilt one, so they are marked modelled.",
+               "own. Gains were timed on the rebuilt one, so they are marked modelled. Check "
+               "that the program was built from these sources, with these flags.",
                1 / Ratio)});
-    return Candidate;
+    return mismatchIn(Race) > SameTime ? ReplayEvaluator::Control{Rebuilt.get(), mismatchIn(Race)}
+                                       : ReplayEvaluator::Control{};
   }
+  if (Origins.size() > 1)
+    adopt(Origins[0], false);
   Report.Notes.push_back(
       {"control-output-differs",
        "rebuilt with no fix, the kernel gives other results than the program's own, "
        "so no fix was timed. Check that the source has not changed since the build, "
        "or loosen --rtol and --atol."});
   return std::nullopt;
+}
+
+ReplayEvaluator::Control KernelStudy::twinControl(const ReplayedLaunch &Replayed) {
+  const Trial Race = Replayed.race(ControlTwin.get(), nullptr, FixClass::Rounding, Timing::Rough);
+  if (Race.Verdict == Outputs::Different)
+    throw Error("Clang's copy of the kernel gives other results than the program's own");
+  return {ControlTwin.get(), mismatchIn(Race)};
+}
+
+/// Clang's copy has the user's own line for what is inlined from a library, so it comes first.
+std::optional<std::vector<StallSamples>> KernelStudy::sampleStalls(const ReplayedLaunch &Replayed) {
+  if (!Shared.Options.Counters || Shared.NoCounters)
+    return std::nullopt;
+  bool TwinIsAlike = false;
+  try {
+    TwinIsAlike = twinControl(Replayed).Mismatch <= MostMismatch;
+  } catch (const Error &) { // The project's own compiler has made the same code as in the program.
+  }
+  const std::optional<ReplayAnswer> Answer =
+      askHardware(StallsRequest{Replayed.imageOf(TwinIsAlike ? ControlTwin.get() : Rebuilt.get())});
+  return Answer ? Answer->Stalls : std::nullopt;
 }
 
 std::optional<ReplayAnswer> KernelStudy::askHardware(const ReplayRequest &Request) {
@@ -188,85 +256,79 @@ void KernelStudy::openCard() {
   }
 }
 
-void KernelStudy::replay(Evidence &Measured, Effort Wanted) {
-  LoadRequest Load{
-      .Folder = Chosen->Folder, .Rtol = Shared.Options.Rtol, .Atol = Shared.Options.Atol};
+LoadRequest KernelStudy::loadRequest() const {
+  LoadRequest Request{.Folder = Chosen->Folder};
+  Request.Rtol = Shared.Options.Rtol;
+  Request.Atol = Shared.Options.Atol;
   if (Known)
-    describeOutputs(*Known, Measured, Load);
+    describeOutputs(*Known, {.Gpu = Record.Gpu, .Input = Chosen->Contents}, Request);
   if (Typical && medianIsTypical(*Typical))
-    Load.ProgramUs = Typical->MedianUs;
+    Request.ProgramUs = Typical->MedianUs;
+  return Request;
+}
+
+/// Returns whether it took about as long as in the program.
+bool KernelStudy::replayOriginal(Evidence &Measured) {
+  Load = loadRequest();
   Shared.Status.step("replaying");
   const Baseline Original = Shared.Worker.load(Load);
+  RepeatsItself = Original.Repeats == Outputs::Identical;
   Report.Replay = {.OriginalUs = Original.TimeUs,
                    .Cold = Original.Cold,
                    .Noise = noiseOfMedian(Original.SamplesUs)};
   Report.Uses = Measured.Uses = Original.Uses;
   Measured.TimeUs = Original.TimeUs;
+  if (Typical && isFarFrom(Typical->MedianUs, Original.TimeUs) &&
+      isFarFrom(Chosen->ProgramUs.value_or(Typical->TypicalUs), Original.TimeUs)) {
+    Report.Notes.push_back(
+        {"replay-time-differs",
+         fmt::format("replayed, it takes {:.1f} us, and in the program {:.1f} us, as when it waits "
+                     "for the host or runs beside other work. The program's time is given, and "
+                     "gains are marked modelled.",
+                     Original.TimeUs, Typical->MedianUs)});
+    return false;
+  }
   if (!Load.ProgramUs) {
     Report.TimeUs = Original.TimeUs;
     Report.TimeNoise = Report.Replay->Noise;
   }
-  attempt("not-kept", [&] { keepForVerify(Load); });
+  return true;
+}
+
+void KernelStudy::replay(Evidence &Measured, const Effort &Wanted) {
+  const bool IsFaithful = replayOriginal(Measured);
+  const auto Keep = [&] {
+    storeKeptLaunch(keptLaunchOf(Record, loadRequest(), About ? About->Source.Build.Source : "",
+                                 About ? About->Kernel : KernelSource{}, Known ? &*Known : nullptr),
+                    Run);
+  };
   // After the capsule, whose addresses must be free when it is loaded.
   attempt("no-ceilings", [&] { measurePeaks(); });
   Measured.Peaks = Shared.Peaks.value_or(Ceilings{});
-  if (!Known)
+  const ReplayedLaunch Replayed(Shared, Chosen->Contents);
+  std::optional<ReplayEvaluator::Control> Control;
+  // The hardware is read while the compilers work.
+  if (const auto Answer = Known && Wanted.Thorough ? askHardware(CountersRequest{}) : std::nullopt)
+    Measured.Hardware = Answer->Counters;
+  if (Known)
+    attempt("no-control-twin", [&] { Control = findControl(Replayed); });
+  attempt("not-kept", Keep);
+  if (!Control || !Known)
     return;
 
-  const ReplayedLaunch Replayed(Shared, Chosen->Contents);
-  std::optional<Control> Rebuilt;
-  attempt("no-control-twin", [&] { Rebuilt = findControl(Replayed); });
-  if (!Rebuilt || !Known)
-    return;
-  if (Rebuilt->Recipe.UnitFile != Origins[0].UnitFile)
-    CountedTwin = Shared.Tools.countedTwin(Rebuilt->Recipe);
-  // The hardware is read while the compilers work: first on the counted twin, then on the fixes.
-  if (const auto Answer = Wanted.Thorough ? askHardware(CountersRequest{}) : std::nullopt)
-    Measured.Hardware = Answer->Counters;
   Shared.Status.step("counting");
   if (attempt("no-counts",
               [&] { Measured.Counted = Replayed.count(CountedTwin.get(), Report.Notes); }))
     Report.Operations = Measured.Counted->Operations;
   Report.Roof = rooflineOf(Measured);
-  const std::vector<Diagnosis> Diagnoses = judge(*Known, Measured);
-  const KernelView Kernel(*Known, Measured);
-  Predictor Twins(Replayed, *Rebuilt,
-                  Shared.Options.EmitTwins ? std::optional(Run / "twins" / Label) : std::nullopt);
-  Twins.begin(Kernel, Diagnoses, Wanted);
-  const std::optional<ReplayAnswer> Sampled =
-      Wanted.Thorough ? askHardware(StallsRequest{Replayed.imageOf(Rebuilt->Twin)}) : std::nullopt;
-  Twins.finish(Kernel, Diagnoses, Wanted, Report);
-  attempt(NoEditCode, [&] { addSourceEdits(Measured, Diagnoses); });
-  if (Wanted.Thorough)
-    attempt(NoEditCode, [&] {
-      timeEditsWithNvcc(Replayed, *std::ranges::find(Origins, Unit, &KernelOrigin::Header), Report);
-    });
-  if (Sampled)
-    addStalls(Sampled->Stalls.value(), Report);
+  ReplayEvaluator Evaluator(Replayed, About->Command ? About->Command->Compiler : "", *Control,
+                            [&] { return twinControl(Replayed); });
+  Evaluator.IsUnfaithful = !IsFaithful;
+  search(Replayed, Evaluator, Measured, Wanted);
   if (Shared.Options.Keep) {
     makeFolders(Run / "evidence");
     writeJson(Run / "evidence" / (Label + ".json"), Dossier{*Known, Measured});
   }
-}
-
-void KernelStudy::keepForVerify(LoadRequest Load) const {
-  if (const Path Within = std::filesystem::proximate(Load.Folder, Run); *Within.begin() != "..")
-    Load.Folder = Within;
-  else
-    Load.Folder = std::filesystem::absolute(Load.Folder);
-  const KeptLaunch Kept{Record.Symbol, Unit ? Unit->Source : "",
-                        Known ? Known->Source : KernelSource{}, std::move(Load)};
-  makeFolders(Run / ReplaysFolder);
-  writeJson(Run / ReplaysFolder / (hashOf(Kept.Symbol + Kept.Source) + ".json"), Kept);
-}
-
-void KernelStudy::addSourceEdits(const Evidence &Measured, std::vector<Diagnosis> Diagnoses) {
-  EditedKernel Kernel{*Known, *Unit, Measured.Input.Launch};
-  for (const ShapeTimes &Shape : Record.Shapes)
-    Kernel.RecordedBlocks.push_back(Shape.Launch.Block);
-  if (Report.BestLaunch)
-    Diagnoses.push_back({.Fixes = launchesToSearch(KernelView(*Known, Measured))});
-  addEdits(Kernel, Diagnoses, Report);
 }
 
 void KernelStudy::countInHardware(Evidence &Measured) {
@@ -286,33 +348,49 @@ void KernelStudy::prepare(UnitFinder &Units, bool MayReplay) {
   Origins = Units.find(Record, Report.Notes);
   if (Origins.empty())
     return;
-  if (MayReplay && Chosen) {
-    ControlTwin = Shared.Tools.twin(recipeFor(Origins[0]));
-    CountedTwin = Shared.Tools.countedTwin(recipeFor(Origins[0]));
-  }
-  adopt(Origins[0]);
+  adopt(Origins[0], MayReplay);
+  if (Known)
+    std::ranges::copy(Known->Notes, std::back_inserter(Report.Notes));
+  if (About->Command && About->Command->DeviceDebug)
+    Report.Notes.push_back({"debug-build",
+                            "it was built with -G, which switches optimisation off. Build without "
+                            "-G before you act on its times and gains."});
 }
 
-void KernelStudy::study(bool MayReplay, Effort Wanted) {
-  if (MayReplay && Chosen) {
-    Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
-    attempt("not-replayed", [&] { replay(Measured, Wanted); });
-    if (Report.Replay && !Report.Operations && Wanted.Thorough)
-      attempt("counters-failed", [&] { countInHardware(Measured); });
-  }
-  if (!Known)
+void KernelStudy::study(const Effort &Wanted) {
+  if (!Chosen)
     return;
-  std::ranges::copy(Known->Notes, std::back_inserter(Report.Notes));
-  if (Report.Replay && Report.Replay->ControlUs)
+  if (About && !Versions)
+    adopt(Origins[0], true);
+  Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
+  attempt("not-replayed", [&] { replay(Measured, Wanted); });
+  if (Report.Replay && !Report.Operations && Wanted.Thorough)
+    attempt("counters-failed", [&] { countInHardware(Measured); });
+  Versions.reset();
+}
+
+void KernelStudy::addStaticFindings() {
+  if (!Known || (Report.Replay && Report.Replay->ControlUs))
     return;
   if (Report.Launch)
     Known->Source.Blocks = {Report.Launch->Block};
   attempt("not-analysed", [&] {
-    const std::vector<Diagnosis> Diagnoses = judge(*Known);
-    for (const Diagnosis &Each : Diagnoses)
+    for (const Diagnosis &Each : judge(*Known))
       Report.Findings.push_back(Each.Found);
-    addEdits({*Known, *Unit}, Diagnoses, Report);
   });
+}
+
+std::optional<TunableKernel> KernelStudy::tunable() {
+  if (!About || !About->Command)
+    return std::nullopt;
+  TunableKernel Kernel{.Record = &Record, .Report = &Report, .About = *About, .Won = Won};
+  for (const auto &[File, Hash] : Unit->FileHashes)
+    Kernel.Files.insert(realPath(File));
+  if (Chosen)
+    Kernel.Kept =
+        keptLaunchOf(Record, Load.Folder.empty() ? loadRequest() : Load, About->Source.Build.Source,
+                     About->Kernel, Known ? &*Known : nullptr);
+  return Kernel;
 }
 
 } // namespace gpuopt

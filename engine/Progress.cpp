@@ -20,6 +20,11 @@ Progress::~Progress() {
     std::fputs(ClearLine, stderr);
 }
 
+void Progress::say(std::string Line) const {
+  std::ranges::replace_if(Line, [](unsigned char Byte) { return Byte < ' '; }, '?');
+  std::fprintf(stderr, "%sgpuopt: %s\n", Visible ? ClearLine : "", Line.c_str());
+}
+
 void Progress::step(std::string_view What) const {
   if (!Visible)
     return;

@@ -14,6 +14,8 @@ public:
 
   /// Subject stays in front of each step until the next call.
   void begin(std::string Subject) { Prefix = std::move(Subject); }
+  /// A line that stays, and that also shows in a log.
+  void say(std::string Line) const;
   void step(std::string_view What) const;
 
 private:

@@ -1,6 +1,7 @@
 #include "engine/Replayer.h"
 
 #include "engine/CardWatch.h"
+#include "engine/GpuTurn.h"
 #include "support/Installation.h"
 #include "support/Json.h"
 
@@ -25,6 +26,9 @@ std::vector<Note> Replayer::takeDisturbances() { return Watch->takeDisturbances(
 
 ReplayAnswer Replayer::send(const ReplayRequest &Request) {
   ReplayAnswer Answer;
+  std::optional<GpuTurn> Turn;
+  if (!std::holds_alternative<OpenRequest>(Request))
+    Turn.emplace();
   // The ceilings are left out: their kernels are meant to drive the card to its power limit.
   Watch->setTiming(std::holds_alternative<LoadRequest>(Request) ||
                    std::holds_alternative<TrialRequest>(Request));
@@ -60,10 +64,9 @@ Baseline Replayer::load(LoadRequest Request) {
   }
 }
 
-void Replayer::expectOutputOf(const TwinImage &Twin) {
-  LoadRequest Request = Loaded.value();
-  Request.Standard = Twin;
-  load(std::move(Request));
+void Replayer::keepLoaded(const LoadRequest &Request) {
+  if (!Loaded || Loaded->Folder != Request.Folder)
+    load(Request);
 }
 
 ReplayAnswer Replayer::ask(const ReplayRequest &Request) {

@@ -31,8 +31,8 @@ public:
   ~Replayer();
 
   Baseline load(LoadRequest Request);
-  /// From here on, the loaded capsule's right output is that of Twin.
-  void expectOutputOf(const TwinImage &Twin);
+  /// The same, unless that capsule is the one loaded.
+  void keepLoaded(const LoadRequest &Request);
   /// Throws ReplayFailure. The next request then finds the same capsule loaded.
   ReplayAnswer ask(const ReplayRequest &Request);
 

@@ -1,5 +1,7 @@
 #include "engine/WarpPictures.h"
 
+#include "support/Stop.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -14,8 +16,11 @@ struct WorstAccess {
   double waste() const { return Cost.Actual / Cost.Ideal; }
 };
 
-Space spaceOf(const Finding &Found) {
-  return Found.Rule == "bank-conflict" ? Space::Shared : Space::Global;
+std::optional<Space> spaceOf(const Finding &Found, const std::vector<Diagnosis> &Diagnoses) {
+  for (const Diagnosis &Each : Diagnoses)
+    if (Each.Found.Where == Found.Where && Each.Found.Message == Found.Message)
+      return Each.Pictured;
+  return std::nullopt;
 }
 
 /// Of the accesses that match, the most wasteful one, in the warp that is nearest its mean cost.
@@ -38,26 +43,6 @@ std::optional<WorstAccess> worstAccessIn(const KernelView &Kernel, Space In,
   return Worst;
 }
 
-std::optional<WorstAccess> faultOf(const KernelView &Kernel, const Finding &Found) {
-  return worstAccessIn(Kernel, spaceOf(Found),
-                       [&](const Access &At) { return At.Where == Found.Where; });
-}
-
-/// Only the back end merges a twin's accesses, so its facts still show the narrow ones.
-std::optional<WorstAccess> widened(WorstAccess Narrow, const Fix &Change) {
-  for (const Rewrite &Step : Change.Rewrites) {
-    const auto *Widen = std::get_if<WidenAccesses>(&Step);
-    if (!Widen || std::ranges::count(Widen->Accesses, Narrow.At->Id) == 0)
-      continue;
-    Narrow.Warp.Bytes *= Widen->Elements;
-    for (std::optional<uint64_t> &Address : Narrow.Warp.Addresses)
-      if (Address)
-        *Address -= *Address % Narrow.Warp.Bytes;
-    return WorstAccess{Narrow.At, Narrow.Warp, sectorsOf(Narrow.Warp)};
-  }
-  return std::nullopt;
-}
-
 /// Offsets count from the cache line of the lowest address, which keeps sectors and banks.
 LaneMap laneMapOf(const WorstAccess &One) {
   uint64_t Lowest = UINT64_MAX;
@@ -70,28 +55,49 @@ LaneMap laneMapOf(const WorstAccess &One) {
   return Map;
 }
 
-} // namespace
-
-void pictureWarp(const KernelView &Kernel, Finding &Found) {
-  if (Found.Rule != "uncoalesced-access" && Found.Rule != "bank-conflict")
-    return;
-  if (const std::optional<WorstAccess> Fault = faultOf(Kernel, Found); Fault && Fault->waste() > 1)
-    Found.Warp = {std::string(nameOf(spaceOf(Found))), laneMapOf(*Fault)};
+/// An edit moves lines, so the mended access is known by its buffer and its kind.
+std::optional<LaneMap> pictureAfter(const KernelView &Kernel, const WorstAccess &Fault, Space In,
+                                    const Facts &Fixed, const TwinImage &Image) {
+  Evidence Uncounted{.Input = Kernel.evidence()->Input};
+  Uncounted.Input.Launch = Image.Launch;
+  changeArguments(Uncounted.Input.Arguments, Image.Changed);
+  const KernelView Mended(Fixed, Uncounted);
+  const auto IsAlike = [&](const Access &At) {
+    return At.Kind == Fault.At->Kind && Mended.nameOf(At) == Kernel.nameOf(*Fault.At);
+  };
+  // An edit for wide accesses keeps the narrow ones for its tail.
+  unsigned Widest = 0;
+  for (const Access *At : Mended.accesses(In))
+    Widest = std::max(Widest, IsAlike(*At) ? At->Bytes : 0);
+  const std::optional<WorstAccess> After = worstAccessIn(
+      Mended, In, [&](const Access &At) { return IsAlike(At) && At.Bytes == Widest; });
+  return After && After->waste() < Fault.waste() ? std::optional(laneMapOf(*After)) : std::nullopt;
 }
 
-void pictureFixedWarp(const KernelView &Kernel, const Fix &Change, const Facts &Fixed,
-                      const LaunchShape &Launch, Finding &Found) {
-  const WorstAccess Fault = faultOf(Kernel, Found).value();
-  Evidence Uncounted{.Input = Kernel.evidence() ? Kernel.evidence()->Input : Capsule{}};
-  Uncounted.Input.Launch = Launch;
-  const KernelView Mended(Fixed, Uncounted);
-  std::optional<WorstAccess> After = widened(Fault, Change);
-  if (!After)
-    After = worstAccessIn(Mended, spaceOf(Found), [&](const Access &At) {
-      return At.Where == Found.Where && At.Kind == Fault.At->Kind;
-    });
-  if (After && After->waste() < Fault.waste())
-    Found.Warp.value().After = laneMapOf(*After);
+} // namespace
+
+void pictureWarps(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses,
+                  const std::vector<const Candidate *> &Advised, KernelVersions &Versions,
+                  Compiler &Tools, std::vector<Finding> &Findings) {
+  std::vector<std::future<void>> Jobs;
+  for (size_t Index = 0; Index < Findings.size(); ++Index) {
+    Finding &Found = Findings[Index];
+    const std::optional<Space> In = spaceOf(Found, Diagnoses);
+    const std::optional<WorstAccess> Fault =
+        In ? worstAccessIn(Kernel, *In, [&](const Access &At) { return At.Where == Found.Where; })
+           : std::nullopt;
+    if (!Fault || Fault->waste() <= 1)
+      continue;
+    Found.Warp = {std::string(nameOf(*In)), laneMapOf(*Fault)};
+    if (const Candidate *Fixed = Advised[Index]; Fixed && Found.Worthwhile == true)
+      Jobs.push_back(inBackground([&, Fixed, In, Fault] {
+        Found.Warp->After = pictureAfter(
+            Kernel, *Fault, *In, Tools.facts(Versions.recipeOf(*Fixed)).get(), Fixed->Image.Image);
+      }));
+  }
+  // A picture only illustrates a gain, so one that fails is left out.
+  for (const std::future<void> &Job : Jobs)
+    Job.wait();
 }
 
 } // namespace gpuopt

@@ -15,6 +15,9 @@ std::string textReport(const Analysis &Results, Colour Style);
 /// The few lines for the end of an instrumented program. The caller adds where the report is.
 std::string summaryReport(const Analysis &Results, Colour Style);
 
+/// What `tune` made of each kernel, step by step. The program must have a Tuning.
+std::string tuneReport(const Analysis &Results, Colour Style);
+
 /// One page that needs no other file and no network. It can be read without JavaScript.
 std::string htmlReport(const Analysis &Results);
 

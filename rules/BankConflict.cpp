@@ -159,6 +159,7 @@ std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
     if (Fixes.empty())
       Found.Advice = "let neighbouring lanes use neighbouring words";
     Diagnoses.push_back({std::move(Found), std::move(Fixes), ByChance});
+    Diagnoses.back().Pictured = Space::Shared;
   }
   return Diagnoses;
 }

@@ -19,6 +19,7 @@ struct Diagnosis {
   /// Chooses the transforms to try. Absent if none could mend it.
   std::optional<Fault> Cause;
   std::map<std::string, int64_t> Figures; ///< As in a Lead.
+  std::optional<Space> Pictured;          ///< Set if a warp's addresses there show the fault.
 };
 
 /// Of a diagnosis that has a Cause.

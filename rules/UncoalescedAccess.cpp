@@ -354,7 +354,8 @@ std::vector<Diagnosis> findUncoalescedAccesses(const KernelView &Kernel) {
     Diagnoses.push_back({.Found = std::move(Found),
                          .Fixes = std::move(Fixes),
                          .Removes = removedBy(Kernel, Group),
-                         .Cause = faultOf(Why)});
+                         .Cause = faultOf(Why),
+                         .Pictured = Space::Global});
   }
   return Diagnoses;
 }

@@ -1,6 +1,7 @@
 #include "support/Cubin.h"
 
 #include "support/Error.h"
+#include "support/Text.h"
 
 #include <elf.h>
 
@@ -72,6 +73,23 @@ static bool isCompilerData(std::string_view Name) {
 
 static bool isSuppliedByDriver(std::string_view Name) {
   return Name == "vprintf" || Name == "malloc" || Name == "free" || Name == "__assertfail";
+}
+
+std::string codeHashOf(std::string_view Image, std::string_view Kernel) {
+  const ElfFile File(Image);
+  std::string Code;
+  for (uint64_t Index = 0; Index < File.sections(); ++Index) {
+    std::string_view Name = File.sectionName(Index);
+    const Elf64_Shdr Section = File.section(Index);
+    if (!Name.ends_with(Kernel))
+      continue;
+    Name.remove_suffix(Kernel.size());
+    if (Name == ".text." || Name == ".nv.constant2.")
+      Code += File.contents(Section);
+    else if (Name == ".nv.shared.")
+      Code += std::to_string(Section.sh_size);
+  }
+  return hashOf(Code);
 }
 
 CubinSymbols readCubinSymbols(std::string_view Image) {

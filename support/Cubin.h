@@ -21,4 +21,8 @@ struct CubinSymbols {
 /// Throws Error if Image is not a whole 64-bit ELF file.
 CubinSymbols readCubinSymbols(std::string_view Image);
 
+/// Equal for two builds of a kernel whose instructions, constants and shared memory are the same.
+/// It does not cover the functions that relocatable code calls. Throws as above.
+std::string codeHashOf(std::string_view Image, std::string_view Kernel);
+
 } // namespace gpuopt

@@ -179,7 +179,7 @@ BuiltTwin Builder::build(const ScanCommand &Command, const Drafts &Texts, TwinRe
   const std::string Symbol =
       successorIn(Recipe.Symbol, kernelsIn(Cubin), [&] { return kernelsIn(cubinOf(Command, {})); });
   return {.Image = {Cubin, Symbol, Recipe.Launch},
-          .CodeHash = hashOf(Image),
+          .CodeHash = isRelocatable(Command) ? hashOf(Image) : codeHashOf(Image, Symbol),
           .Variables = readCubinSymbols(Image).Variables};
 }
 

@@ -15,7 +15,7 @@ namespace gpuopt {
 constexpr Seconds JobLimit{300};
 
 /// A cluster job may use fewer cores than the node has.
-int Compiler::cores() {
+unsigned Compiler::cores() {
   cpu_set_t Allowed;
   return sched_getaffinity(0, sizeof Allowed, &Allowed) == 0 ? std::min(CPU_COUNT(&Allowed), 16)
                                                              : 2;

@@ -17,7 +17,7 @@ public:
   Compiler();
 
   /// How many jobs run at once.
-  static int cores();
+  static unsigned cores();
 
   /// One of those cores, for a job that is not gpuopt-compile's. It waits until one is free.
   class Core {

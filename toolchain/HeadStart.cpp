@@ -26,7 +26,7 @@ HeadStart::HeadStart(const std::vector<ScanCommand> &Commands) {
   for (const ScanCommand &Each : Commands) {
     if (definesAKernel(Each))
       Requests.push_back(requestFor(Each, newestArchitecture(Each)));
-    if (std::ssize(Requests) > Compiler::cores() / 4)
+    if (Requests.size() > Compiler::cores() / 4)
       return;
   }
   // On Linux a priority belongs to one thread, and passes to the threads and children that it

@@ -6,12 +6,12 @@
 #include "rules/Wording.h"
 #include "support/Installation.h"
 #include "support/Json.h"
+#include "support/KernelNames.h"
 #include "toolchain/Request.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <regex>
 
 namespace gpuopt {
 namespace {
@@ -45,19 +45,6 @@ ScanCommand commandFor(const EstimateArguments &Arguments) {
   return *Translated;
 }
 
-/// "scale" and "physics::scale" name "physics::scale<float>".
-bool isNamed(const KernelSource &Kernel, const std::string &Wanted) {
-  constexpr std::string_view Prefix = "regex:";
-  const std::string Plain = Kernel.Name.substr(0, Kernel.Name.find('<'));
-  if (!Wanted.starts_with(Prefix))
-    return Wanted.empty() || Wanted == Kernel.Name || ("::" + Plain).ends_with("::" + Wanted);
-  try {
-    return std::regex_search(Kernel.Name, std::regex(Wanted.substr(Prefix.size())));
-  } catch (const std::regex_error &Cause) {
-    throw Error(fmt::format("-k has a bad pattern: {}", Cause.what()));
-  }
-}
-
 std::vector<KernelSource> chosenKernels(const UnitHeader &Header,
                                         const EstimateArguments &Arguments) {
   std::vector<KernelSource> Chosen;
@@ -66,7 +53,7 @@ std::vector<KernelSource> chosenKernels(const UnitHeader &Header,
     if (std::ranges::count(Header.SystemFiles, Each.Where.File) > 0)
       continue;
     Names.push_back(Each.Name);
-    if (isNamed(Each, Arguments.Kernel))
+    if (isNamed(Each.Name, Arguments.Kernel))
       Chosen.push_back(Each);
   }
   if (Names.empty())
@@ -121,8 +108,10 @@ int estimate(const EstimateArguments &Arguments) {
   const GivenLaunch Given(Arguments);
   const ScanCommand Command = commandFor(Arguments);
   Compiler Tools;
-  const std::string Architecture = fmt::format("sm_{}", std::max(Gpu.Capability, OldestCapability));
-  const Path UnitFile = Tools.scan(requestFor(Command, Architecture)).get();
+  ScanCommand ForCard = Command;
+  ForCard.Architectures = {fmt::format("sm_{}", std::max(Gpu.Capability, OldestCapability))};
+  const Compilations Builds({ForCard}, {});
+  const Path UnitFile = Tools.scan(Builds.requestOf(ForCard)).get();
   const std::vector<KernelSource> Kernels =
       chosenKernels(unpackUnitHeader(readFile(UnitFile), "the unit"), Arguments);
   checkNames(Given, Kernels);
@@ -136,7 +125,7 @@ int estimate(const EstimateArguments &Arguments) {
     KernelReport &Report = Results.Kernels.emplace_back(Source.Name, Source.Symbol,
                                                         Source.Where.File, Source.Where.Line);
     try {
-      estimateKernel(Tools, UnitFile, Source, Given, Gpu, Report);
+      estimateKernel(Tools, Builds, UnitFile, Source, Given, Gpu, Report);
     } catch (const std::exception &Cause) {
       Report.Notes.push_back({"not-estimated", Cause.what()});
       Failures += fmt::format("{}cannot estimate {}: {}",

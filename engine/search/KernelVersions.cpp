@@ -1,0 +1,211 @@
+#include "engine/search/KernelVersions.h"
+
+#include "analyzers/Statistics.h"
+#include "engine/search/OwnEdit.h"
+#include "support/Stop.h"
+#include "support/Symbols.h"
+#include "toolchain/Request.h"
+
+namespace gpuopt {
+
+/// A global buffer's layout is also the host's and other kernels', so it has no local edit.
+static bool changesGlobalLayout(const Fix &Change) {
+  return std::ranges::any_of(Change.Rewrites, [](const Rewrite &Each) {
+    const auto *Layout = std::get_if<Relayout>(&Each);
+    return Layout && Layout->Address;
+  });
+}
+
+Observed observedOf(const KernelSource &Kernel, const Evidence &Measured,
+                    const std::optional<Roofline> &Roof) {
+  const Capsule &Input = Measured.Input;
+  Observed Seen{.Launch = Input.Launch,
+                .Arguments = Input.Arguments,
+                .Shapes = {Input.Launch},
+                .Gpu = Measured.Gpu,
+                .Uses = Measured.Uses,
+                .TimeUs = Measured.TimeUs,
+                .Bound = Roof ? Roof->Bound : "",
+                .Utilisation = Roof ? Roof->Utilisation : std::nullopt};
+  const Scenario Captured{.Arguments = Input.Arguments};
+  for (const KernelArgument &Each : Kernel.Arguments)
+    for (const Region &Memory : Input.Regions)
+      if (const uint64_t Pointer = Captured.argument(Each.Offset, 64);
+          Each.Kind == KernelArgument::Pointer && Memory.contains(Pointer))
+        Seen.BufferBytes[Each.Name] = Memory.Address + Memory.Bytes - Pointer;
+  return Seen;
+}
+
+KernelVersions::KernelVersions(Subject TheSubject, Builder &Compilers, Compiler &Tools,
+                               const TuneOptions *Tuning)
+    : About(std::move(TheSubject)), Compilers(Compilers), Tools(Tools), Tuning(Tuning) {
+  const StopScope Scope(Stop.get_token());
+  if (About.Command)
+    Unedited = inBackground(
+        [this] { return std::make_unique<ParsedSource>(About.Source, About.Others, this->Tools); });
+}
+
+KernelVersions::~KernelVersions() { Stop.request_stop(); }
+
+void KernelVersions::follow(const std::vector<Diagnosis> &Found, Observed Launch,
+                            bool SearchesLaunch) {
+  Diagnoses = Found;
+  Seen = std::move(Launch);
+  for (size_t Index = 0; Index < Diagnoses.size(); ++Index)
+    if (Diagnoses[Index].Cause) {
+      Leads.push_back(leadOf(Diagnoses[Index]));
+      LeadNumbers.push_back(Index);
+    }
+  if (SearchesLaunch) {
+    Leads.push_back({Fault::UntriedLaunch});
+    LeadNumbers.push_back(Diagnoses.size());
+  }
+}
+
+void KernelVersions::learn(const Candidate &Tried) {
+  if (Tried.Parent->Parent || Tried.Twin || !Tried.isTimed() || !isWorthwhile(*Tried.Result.Gain))
+    return;
+  const std::scoped_lock Held(Lock);
+  for (const unsigned Number : Tried.Step.Leads)
+    Gained.insert(Number < Diagnoses.size() ? Diagnoses[Number].Cause.value()
+                                            : Fault::UntriedLaunch);
+}
+
+Observed KernelVersions::observedAfter(const Candidate &Timed) const {
+  Observed Now = Seen;
+  LaunchInput Input = relaunched({Seen.Launch, Seen.Arguments}, Timed.LaunchChanges);
+  Now.Launch = Input.Shape;
+  Now.Arguments = std::move(Input.Arguments);
+  for (LaunchShape &Each : Now.Shapes)
+    Each = relaunched({Each, Seen.Arguments}, Timed.LaunchChanges).Shape;
+  Now.Uses = Timed.Result.Uses;
+  Now.TimeUs /= Timed.gain();
+  // A kernel that passes its roof by much has shed the work that held it there.
+  if (Now.Utilisation && (*Now.Utilisation *= Timed.gain()) > 1.1) {
+    Now.Utilisation.reset();
+    Now.Bound.clear();
+  }
+  return Now;
+}
+
+std::vector<Lead> KernelVersions::leadsAfter(const Candidate &Timed, const Path &UnitFile) {
+  std::vector<Lead> All;
+  {
+    const std::scoped_lock Held(Lock);
+    Units[Timed.Id] = UnitFile;
+    for (const Fault Kind : Gained)
+      if (std::ranges::none_of(Timed.Step.Leads, [&](unsigned Number) {
+            return Number < Diagnoses.size() ? Diagnoses[Number].Cause == Kind
+                                             : Kind == Fault::UntriedLaunch;
+          }))
+        All.push_back({Kind});
+  }
+  if (Tuning)
+    return {};
+  Facts Known = Tools.facts(recipeOf(Timed)).get();
+  Known.Source.Blocks = {Timed.Image.Image.Launch.Block};
+  for (const Diagnosis &Each : judge(Known))
+    if (Each.Cause && Each.Found.Certain)
+      All.push_back(leadOf(Each));
+  return All;
+}
+
+std::vector<Proposal> KernelVersions::proposalsFor(const Candidate &Parent) {
+  TransformRequest Request{
+      .Symbol = About.Recipe.Symbol, .Seen = Seen, .Leads = Leads, .Everything = Tuning != nullptr};
+  if (Tuning) {
+    Request.Allow = Tuning->Allow;
+    Request.Constants = Tuning->Constants;
+  }
+  if (Parent.Id == 0) {
+    if (Leads.empty() && !Tuning)
+      return {};
+    std::vector<Proposal> All = Unedited.get()->propose(Request);
+    for (Proposal &Each : All)
+      for (unsigned &Number : Each.Leads)
+        Number = LeadNumbers.at(Number);
+    return All;
+  }
+  std::vector<ScanRequest> Others;
+  for (const ScanRequest &Each : About.Others)
+    Others.push_back(Compilers.withDrafts(Each, Parent.Texts));
+  ParsedSource Edited(Compilers.withDrafts(About.Source, Parent.Texts), Others, Tools);
+  Request.Symbol = Parent.Image.Image.Symbol;
+  Request.Seen = observedAfter(Parent);
+  Request.Leads = leadsAfter(Parent, Edited.unitFile());
+  std::vector<Proposal> All = Edited.propose(Request);
+  std::erase_if(All, [](const Proposal &Each) { return !Each.Refusal.empty(); });
+  for (Proposal &Each : All)
+    Each.Leads.clear();
+  return All;
+}
+
+std::vector<Candidate> KernelVersions::twins() const {
+  std::vector<Candidate> All;
+  for (unsigned Index = 0; Index < Diagnoses.size(); ++Index)
+    for (const Fix &Change : Diagnoses[Index].Fixes) {
+      if (Change.Rewrites.empty() || (About.Command && !changesGlobalLayout(Change)))
+        continue;
+      const bool Approximates = std::holds_alternative<UseFastMath>(Change.Rewrites.front());
+      All.push_back({.Step = {.Leads = {Index}, .Advice = Change.Advice},
+                     .Class = Approximates ? FixClass::Approximate : FixClass::Rounding,
+                     .Assumes = Change.Assumes,
+                     .Twin = Change});
+    }
+  return All;
+}
+
+std::vector<Candidate> KernelVersions::childrenOf(const Candidate &Parent) {
+  std::vector<Candidate> All;
+  if (About.Command)
+    for (Proposal &Each : proposalsFor(Parent))
+      All.push_back(Parent.child(std::move(Each)));
+  if (Parent.Id != 0)
+    return All;
+  std::ranges::move(twins(), std::back_inserter(All));
+  if (Tuning && About.Command)
+    for (const Path &File : Tuning->OwnEdits)
+      if (std::optional<Proposal> Own = ownEditOf(File, About, Tuning->Allow, Compilers))
+        All.push_back(Parent.child(std::move(*Own)));
+  return All;
+}
+
+TwinRecipe KernelVersions::recipeOf(const Candidate &Built) {
+  TwinRecipe Recipe = About.Recipe;
+  if (Built.Twin) {
+    Recipe.Rounds = {Built.Twin->Rewrites};
+    return Recipe;
+  }
+  LaunchInput Input = relaunched({Recipe.Launch, Recipe.Arguments}, Built.LaunchChanges);
+  Recipe.Launch = Input.Shape;
+  Recipe.Arguments = std::move(Input.Arguments);
+  std::unique_lock Held(Lock);
+  const auto Read = Units.find(Built.Id);
+  if (Read == Units.end() || isRelocatable(About.Command.value())) {
+    Held.unlock();
+    return Compilers.recipeFor(About.Command.value(), Built.Texts, std::move(Recipe));
+  }
+  Recipe.UnitFile = Read->second;
+  for (const KernelSource &Each : unpackUnitHeader(readFile(Recipe.UnitFile), "the unit").Kernels)
+    if (portableName(Each.Symbol) == portableName(Built.Image.Image.Symbol))
+      Recipe.Symbol = Each.Symbol;
+  return Recipe;
+}
+
+BuiltTwin KernelVersions::build(const Candidate &Wanted, const BuiltTwin &Parents) {
+  if (Wanted.Twin)
+    return (About.ForSimulator ? Tools.sitedTwin(recipeOf(Wanted)) : Tools.twin(recipeOf(Wanted)))
+        .get();
+  TwinRecipe Recipe = About.Recipe;
+  const LaunchInput Input = relaunched({Recipe.Launch, Recipe.Arguments}, Wanted.LaunchChanges);
+  Recipe.Launch = Input.Shape;
+  Recipe.Arguments = Input.Arguments;
+  BuiltTwin Code = Wanted.Step.OnlyLaunch ? Parents
+                   : About.ForSimulator   ? Tools.sitedTwin(recipeOf(Wanted)).get()
+                                          : Compilers.build(*About.Command, Wanted.Texts, Recipe);
+  Code.Image.Launch = Input.Shape;
+  Code.Image.Changed = Input.Changed;
+  return Code;
+}
+
+} // namespace gpuopt

@@ -1,0 +1,66 @@
+/// Makes one kernel's candidates from its source, and compiles them.
+#pragma once
+
+#include "analyzers/Relaunch.h"
+#include "engine/Options.h"
+#include "engine/search/Search.h"
+#include "rules/Rules.h"
+#include "toolchain/Builder.h"
+#include "toolchain/ParsedSource.h"
+
+namespace gpuopt {
+
+class KernelVersions : public CandidateSource {
+public:
+  struct Subject {
+    TwinRecipe Recipe; ///< Of the kernel as it is.
+    KernelSource Kernel;
+    /// Absent if the sources that were compiled are not at hand. Fixes are then made as twins.
+    std::optional<ScanCommand> Command;
+    ScanRequest Source;
+    std::vector<ScanRequest> Others;
+    bool ForSimulator = false;
+  };
+
+  /// Starts to read the source. Tuning is null unless every transform is to be tried.
+  KernelVersions(Subject About, Builder &Compilers, Compiler &Tools, const TuneOptions *Tuning);
+  ~KernelVersions() override;
+
+  const Subject &subject() const { return About; }
+  /// In the Leads of the original's children, a number is an index into Diagnoses. One past the
+  /// last stands for the search of the launch.
+  void follow(const std::vector<Diagnosis> &Diagnoses, Observed Launch, bool SearchesLaunch);
+  /// `run` combines only what has gained, and what a step uncovers. It is told of each result.
+  void learn(const Candidate &Tried);
+
+  std::vector<Candidate> childrenOf(const Candidate &Parent) override;
+  BuiltTwin build(const Candidate &Wanted, const BuiltTwin &Parents) override;
+  /// For its facts and its counted twin. Throws Error if Clang cannot read it.
+  TwinRecipe recipeOf(const Candidate &Built);
+
+private:
+  Observed observedAfter(const Candidate &Timed) const;
+  std::vector<Lead> leadsAfter(const Candidate &Timed, const Path &UnitFile);
+  std::vector<Proposal> proposalsFor(const Candidate &Parent);
+  std::vector<Candidate> twins() const;
+
+  Subject About;
+  Builder &Compilers;
+  Compiler &Tools;
+  const TuneOptions *Tuning;
+  std::vector<Diagnosis> Diagnoses;
+  std::vector<Lead> Leads;
+  std::vector<unsigned> LeadNumbers; ///< For each of Leads.
+  Observed Seen;
+  std::mutex Lock;
+  std::set<Fault> Gained;         ///< For which a fix has paid.
+  std::map<unsigned, Path> Units; ///< By candidate.
+  std::stop_source Stop;
+  std::future<std::unique_ptr<ParsedSource>> Unedited;
+};
+
+/// With the one shape that was measured, and no steady arguments.
+Observed observedOf(const KernelSource &Kernel, const Evidence &Measured,
+                    const std::optional<Roofline> &Roof);
+
+} // namespace gpuopt

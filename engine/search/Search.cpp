@@ -1,0 +1,181 @@
+#include "engine/search/Search.h"
+
+#include "engine/search/Prospects.h"
+#include "support/Stop.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace gpuopt {
+namespace {
+
+constexpr std::chrono::milliseconds Pause{2};
+
+template <class T> bool isReady(const std::future<T> &Result) {
+  return Result.valid() && Result.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+std::string keyOf(const Drafts &Texts) {
+  std::string Key;
+  for (const auto &[File, Text] : Texts)
+    Key += File.string() + hashOf(Text);
+  return Key;
+}
+
+bool isSameProgram(const BuiltTwin &One, const BuiltTwin &Other) {
+  return One.CodeHash == Other.CodeHash && One.Image.Launch == Other.Image.Launch &&
+         One.Image.Changed.size() == Other.Image.Changed.size() &&
+         One.Image.Rearranged == Other.Image.Rearranged;
+}
+
+} // namespace
+
+Search::Search(Candidate Original, CandidateSource &Source, CandidateEvaluator &Evaluator,
+               SearchPlan Plan)
+    : Source(Source), Evaluator(Evaluator), Plan(std::move(Plan)) {
+  Original.Result.State = Evaluation::Timed;
+  Original.Result.Gain = Speedup{};
+  All.push_back(std::move(Original));
+}
+
+void Search::begin() {
+  if (!Expanded.insert(0).second)
+    return;
+  try {
+    adopt(All.front(), Source.childrenOf(All.front()));
+  } catch (const Error &Cause) {
+    Obstacle = Cause.what();
+  }
+  startJobs();
+}
+
+void Search::adopt(Candidate &Parent, std::vector<Candidate> Children) {
+  for (Candidate &Each : Children) {
+    // Two steps in either order often come to the same text.
+    const bool IsEdit = !Each.Twin && Each.Result.State == Evaluation::Waiting;
+    if (IsEdit && !KnownTexts.insert(keyOf(Each.Texts)).second)
+      continue;
+    Each.Id = All.size();
+    Each.Parent = &Parent;
+    All.push_back(std::move(Each));
+  }
+}
+
+void Search::startJobs() {
+  const Prospects Odds(All, Plan);
+  std::multimap<double, Candidate *, std::greater<>> Wanted;
+  for (Candidate &Each : All) {
+    std::optional<double> Prospect;
+    if (Each.Result.State == Evaluation::Waiting && !Started.contains(Each.Id))
+      Prospect = Odds.ofBuilding(Each);
+    else if (Each.isTimed() && !Expanded.contains(Each.Id))
+      Prospect = Odds.ofExpanding(Each);
+    if (Prospect)
+      Wanted.emplace(*Prospect, &Each);
+  }
+  const StopScope Scope(Stop.get_token());
+  for (const auto &[Prospect, Next] : Wanted) {
+    // What is built long before it can be timed may no longer be wanted by then.
+    if (Running.size() >= Plan.Jobs || Running.size() + Built.size() >= 2 * Plan.Jobs + 2)
+      break;
+    Job &Work = Running.emplace_back(Next);
+    if (Next->isTimed()) {
+      Expanded.insert(Next->Id);
+      Work.Expanding = inBackground([this, Copy = *Next] { return Source.childrenOf(Copy); });
+    } else {
+      Started.insert(Next->Id);
+      Work.Building = inBackground([this, Copy = *Next, Parents = Next->Parent->Image] {
+        return Source.build(Copy, Parents);
+      });
+    }
+  }
+}
+
+/// Returns whether any job had ended.
+bool Search::collect() {
+  return std::erase_if(Running, [&](Job &Work) {
+           Candidate &Subject = *Work.Subject;
+           const bool IsBuild = Work.Building.valid();
+           if (!isReady(Work.Building) && !isReady(Work.Expanding))
+             return false;
+           try {
+             if (IsBuild)
+               Subject.Image = Work.Building.get();
+             else
+               adopt(Subject, Work.Expanding.get());
+           } catch (const std::exception &Cause) {
+             // A candidate whose children cannot be made still stands.
+             if (IsBuild)
+               Subject.Result = {Evaluation::Rejected, Cause.what()};
+             return true;
+           }
+           if (IsBuild && isSameProgram(Subject.Image, Subject.Parent->Image))
+             Subject.Result = {Evaluation::SameCode, "the compiler makes the same code of it"};
+           else if (IsBuild)
+             Built.push_back(&Subject);
+           return true;
+         }) > 0;
+}
+
+void Search::evaluateNext() {
+  const Prospects Odds(All, Plan);
+  std::erase_if(Built, [&](const Candidate *Each) { return !Odds.ofBuilding(*Each); });
+  if (Built.empty())
+    return;
+  const auto Next = std::ranges::max_element(
+      Built, {}, [&](const Candidate *Each) { return Odds.ofBuilding(*Each); });
+  Candidate &Subject = **Next;
+  Built.erase(Next);
+  Subject.Result = Evaluator.evaluate(Subject, Precision::Screen);
+  Plan.Observe(Subject);
+}
+
+void Search::finish() {
+  begin();
+  while (!Plan.IsOutOfTime() && (!Running.empty() || !Built.empty())) {
+    if (!collect() && Built.empty()) {
+      std::this_thread::sleep_for(Pause);
+      continue;
+    }
+    startJobs();
+    evaluateNext();
+    startJobs();
+  }
+  stop();
+}
+
+void Search::stop() {
+  Stop.request_stop();
+  Running.clear();
+  Built.clear();
+}
+
+std::vector<const Candidate *> Search::childrenOf(const Candidate &Parent) const {
+  std::vector<const Candidate *> Children;
+  for (const Candidate &Each : All)
+    if (Each.Parent == &Parent)
+      Children.push_back(&Each);
+  return Children;
+}
+
+std::vector<const Candidate *> Search::ranking() const {
+  std::vector<const Candidate *> Gaining;
+  for (const Candidate &Each : All)
+    if (Each.Parent && !Each.Twin && Each.isTimed() && meritOf(Each) > 1)
+      Gaining.push_back(&Each);
+  std::ranges::stable_sort(Gaining, std::greater{}, [](auto *Each) { return meritOf(*Each); });
+  return Gaining;
+}
+
+void Search::confirm(const Candidate &Finalist) {
+  if (Finalist.isTimed() && Confirmed.insert(Finalist.Id).second)
+    All[Finalist.Id].Result = Evaluator.evaluate(Finalist, Precision::Final);
+}
+
+void Search::reject(const Candidate &Wrong, const std::string &Why) {
+  for (Candidate &Each : All)
+    if (std::ranges::count(Each.steps(), &Wrong) > 0 && Each.isTimed())
+      Each.Result = {Evaluation::Wrong, Why};
+}
+
+} // namespace gpuopt

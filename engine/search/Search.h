@@ -1,0 +1,99 @@
+/// The one loop behind `run`, `tune` and `estimate`. It knows no transform by name.
+#pragma once
+
+#include "engine/search/Candidate.h"
+
+#include <deque>
+#include <functional>
+#include <future>
+#include <list>
+#include <set>
+#include <stop_token>
+
+namespace gpuopt {
+
+/// Makes candidates and their code. Both calls block, may throw Error, and come from several
+/// threads at once. Each is given a copy, whose ancestors it must not read.
+class CandidateSource {
+public:
+  virtual ~CandidateSource() = default;
+  /// The Parent of each is set by the caller.
+  virtual std::vector<Candidate> childrenOf(const Candidate &Parent) = 0;
+  /// Parent's code serves a step that changes only the launch.
+  virtual BuiltTwin build(const Candidate &Wanted, const BuiltTwin &Parents) = 0;
+};
+
+enum class Precision : uint8_t { Screen, Final };
+
+/// Gives a built candidate's outputs and time: by replay, in the simulator, or as a test says.
+class CandidateEvaluator {
+public:
+  virtual ~CandidateEvaluator() = default;
+  virtual Evaluation evaluate(const Candidate &Built, Precision How) = 0;
+};
+
+struct SearchPlan {
+  unsigned Jobs = 1;      ///< How many compilers may work at once.
+  unsigned MostSteps = 1; ///< In one candidate.
+  unsigned Lines = 1;     ///< So many of the best candidates are taken further.
+  /// Also takes a promising step further that gained nothing by itself.
+  bool OpensDoors = false;
+  std::function<bool()> IsOutOfTime = [] { return false; };
+  /// Told of each result.
+  std::function<void(const Candidate &)> Observe = [](const Candidate &) {};
+};
+
+class Search {
+public:
+  /// Original has been built, and counts as timed at 1.
+  Search(Candidate Original, CandidateSource &Source, CandidateEvaluator &Evaluator,
+         SearchPlan Plan);
+  Search(const Search &) = delete;
+  Search &operator=(const Search &) = delete;
+  ~Search() { stop(); }
+
+  /// Starts to build the first candidates, and leaves the evaluator free until `finish`.
+  void begin();
+  /// Goes on until nothing is worth trying, or the time is up.
+  void finish();
+
+  const Candidate &original() const { return All.front(); }
+  /// In the order of their ids. Those that were never tried are still Waiting.
+  const std::deque<Candidate> &candidates() const { return All; }
+  std::vector<const Candidate *> childrenOf(const Candidate &Parent) const;
+  /// Why the original has no children, if they could not be made.
+  const std::string &obstacle() const { return Obstacle; }
+
+  /// The edits that gain, best first. Of two that are level, the simpler comes first.
+  std::vector<const Candidate *> ranking() const;
+  /// Times it afresh, since noise may have picked it. Does nothing a second time.
+  void confirm(const Candidate &Finalist);
+  /// For one that failed a later check. All that were made of it fall with it.
+  void reject(const Candidate &Wrong, const std::string &Why);
+
+private:
+  struct Job {
+    Candidate *Subject;
+    std::future<BuiltTwin> Building;
+    std::future<std::vector<Candidate>> Expanding;
+  };
+
+  void startJobs();
+  bool collect();
+  void adopt(Candidate &Parent, std::vector<Candidate> Children);
+  void evaluateNext();
+  void stop();
+
+  CandidateSource &Source;
+  CandidateEvaluator &Evaluator;
+  SearchPlan Plan;
+  std::deque<Candidate> All;
+  std::set<unsigned> Started, Expanded, Confirmed;
+  std::set<std::string> KnownTexts;
+  std::vector<Candidate *> Built;
+  std::string Obstacle;
+  std::stop_source Stop;
+  std::list<Job> Running;
+};
+
+} // namespace gpuopt

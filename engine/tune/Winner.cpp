@@ -1,0 +1,162 @@
+#include "engine/tune/Winner.h"
+
+#include "analyzers/Statistics.h"
+#include "engine/search/Prospects.h"
+
+namespace gpuopt {
+namespace {
+
+/// For all the checks of one candidate.
+constexpr Seconds CheckTime{5};
+/// No further finalist is checked when the search has ended so long ago.
+constexpr Seconds Overtime{5};
+
+struct Checked {
+  std::vector<CheckResult> Checks;
+  std::vector<ShapeTrial> Shapes;
+
+  const CheckResult *failure() const {
+    const auto Failed = std::ranges::find_if(Checks, hasFailed);
+    return Failed == Checks.end() ? nullptr : &*Failed;
+  }
+};
+
+class Judge {
+public:
+  Judge(Search &Tried, const TunableKernel &Kernel, const StudyContext &Shared)
+      : Tried(Tried), Kernel(Kernel), Shared(Shared) {}
+
+  /// The best that is still in the running, timed afresh.
+  const Candidate *finalist() {
+    for (const Candidate *Last = nullptr;;) {
+      std::vector<const Candidate *> Ranking = Tried.ranking();
+      std::erase_if(Ranking, [&](const Candidate *Each) {
+        return Passed.contains(Each) || std::ranges::any_of(Each->steps(), [&](auto *Step) {
+                 return Suspects.contains(Step->Step.Transform);
+               });
+      });
+      if (Ranking.empty() || Ranking[0] == Last)
+        return Ranking.empty() ? nullptr : Last;
+      Shared.Worker.keepLoaded(Kernel.Kept->Load);
+      Tried.confirm(*(Last = Ranking[0]));
+    }
+  }
+
+  const Checked &check(const Candidate &Subject) {
+    const auto [Entry, IsNew] = Results.try_emplace(&Subject);
+    Checked &Found = Entry->second;
+    if (!IsNew)
+      return Found;
+    Shared.Status.step("checking the best candidate");
+    const EditedImage Edit = editedImageOf(Subject.Image, Subject.LaunchChanges, Subject.Class);
+    const GpuTurn Turn;
+    Found.Checks = checkThoroughly(Shared.Worker, *Kernel.Kept, Edit, checkDeadlineIn(CheckTime));
+    if (!Found.failure())
+      Found.Shapes = tryOtherShapes(Shared.Worker, *Kernel.Kept, Edit, Timing::Rough,
+                                    checkDeadlineIn(CheckTime / 2));
+    for (const ShapeTrial &Each : Found.Shapes)
+      Found.Checks.push_back(Each.Check);
+    return Found;
+  }
+
+  /// Finds the step that went wrong. Its transform is not trusted with this kernel again.
+  void reject(const Candidate &Failed) {
+    for (const Candidate *Step : Failed.steps())
+      if (const CheckResult *Failure = check(*Step).failure()) {
+        Suspects.insert(Step->Step.Transform);
+        for (const Candidate &Each : Tried.candidates())
+          if (Each.Step.Transform == Step->Step.Transform &&
+              Each.Step.Parameters == Step->Step.Parameters)
+            Tried.reject(Each, "it failed a check: " + Failure->Message);
+        return;
+      }
+  }
+
+  void passOver(const Candidate &Finalist) { Passed.insert(&Finalist); }
+
+private:
+  Search &Tried;
+  const TunableKernel &Kernel;
+  const StudyContext &Shared;
+  std::map<const Candidate *, Checked> Results;
+  std::set<std::string> Suspects;
+  std::set<const Candidate *> Passed;
+};
+
+Winner winnerOf(const Candidate &Best, const Speedup &Gain, const Search &Tried,
+                const std::string &Source) {
+  Winner Made{{.Gain = Gain, .Class = Best.Class, .Edit = Best.edit(Source)},
+              Best.Texts,
+              Best.LaunchChanges,
+              Best.Image.CodeHash};
+  for (const Candidate *Each : Best.steps())
+    Made.Result.Steps.push_back({.Transform = Each->Step.Transform,
+                                 .Advice = Each->Step.Advice,
+                                 .Class = Each->Step.Class,
+                                 .Gain = Each->Result.Gain.value_or(Speedup{}),
+                                 .Diff = diffBetween(Each->Parent->Texts, Each->Texts)});
+  Made.Result.Candidates = std::ranges::count_if(Tried.candidates(), &Candidate::isTimed) - 1;
+  return Made;
+}
+
+} // namespace
+
+EditedImage editedImageOf(const BuiltTwin &Code, std::vector<LaunchChange> Changes,
+                          FixClass Class) {
+  return {Code.Image.File, Code.Image.Symbol, Code.Variables, std::move(Changes), Class};
+}
+
+CheckDeadline checkDeadlineIn(Seconds Length) {
+  return std::chrono::steady_clock::now() +
+         std::chrono::duration_cast<std::chrono::steady_clock::duration>(Length);
+}
+
+Speedup gainOfAllLaunches(Speedup Main, const std::vector<ShapeTrial> &Others,
+                          const KernelRecord &Record) {
+  double BeforeUs = 0;
+  double AfterUs = 0;
+  for (const ShapeTimes &Shape : Record.Shapes) {
+    const auto Own = std::ranges::find_if(Others, [&](const ShapeTrial &Each) {
+      return Each.Original == Shape.Launch && Each.Tried && !Each.Tried->TwinUs.empty();
+    });
+    BeforeUs += Shape.TotalUs;
+    AfterUs +=
+        Shape.TotalUs / (Own == Others.end() || &Shape == Record.Shapes.data()
+                             ? Main.Value
+                             : speedupFromPairs(Own->Tried->AgainstUs, Own->Tried->TwinUs).Value);
+  }
+  const double Factor = AfterUs > 0 ? BeforeUs / AfterUs / Main.Value : 1;
+  Main.Value *= Factor;
+  Main.Low *= Factor;
+  Main.High *= Factor;
+  return Main;
+}
+
+std::optional<Winner> chooseWinner(Search &Tried, const TunableKernel &Kernel,
+                                   const StudyContext &Shared, double TextShare,
+                                   const Deadline &SearchEnd) {
+  const auto GainsEnough = [&](const Speedup &Gain) {
+    return Gain.From == Basis::Timed && Gain.Low > 1 && Gain.Value >= LeastStepGain &&
+           overallSpeedup(TextShare, Gain.Value) >= LeastProgramGain;
+  };
+  const Deadline Last = Deadline::in(std::max(SearchEnd.left(), Seconds(0)) + Overtime);
+  Judge Checker(Tried, Kernel, Shared);
+  for (const Candidate *Best = Checker.finalist(); Best && GainsEnough(*Best->Result.Gain);
+       Best = Checker.finalist()) {
+    const Checked &Found = Checker.check(*Best);
+    const Speedup Gain = gainOfAllLaunches(*Best->Result.Gain, Found.Shapes, *Kernel.Record);
+    if (!Found.failure() && GainsEnough(Gain)) {
+      Winner Made = winnerOf(*Best, Gain, Tried, Kernel.About.Source.Build.Source);
+      Made.Result.Checks = Found.Checks;
+      return Made;
+    }
+    if (Found.failure())
+      Checker.reject(*Best);
+    Checker.passOver(*Best);
+    if (Last.left() < Seconds(0))
+      break;
+  }
+  return std::nullopt;
+}
+
+} // namespace gpuopt

@@ -1,0 +1,45 @@
+/// Picks the candidate that `tune` hands over for one kernel, and checks it thoroughly.
+#pragma once
+
+#include "engine/Deadline.h"
+#include "engine/ReplayedLaunch.h"
+#include "engine/checks/Thorough.h"
+#include "engine/search/KernelVersions.h"
+#include "model/Recording.h"
+
+namespace gpuopt {
+
+/// An edit that gains the whole program less than this is not worth a review.
+constexpr double LeastProgramGain = 1.01;
+
+struct Winner {
+  Tuned Result; ///< With its Edit. Its Gain is of all the kernel's launches.
+  Drafts Texts;
+  std::vector<LaunchChange> LaunchChanges;
+  std::string CodeHash;
+};
+
+/// A recorded kernel whose sources are at hand.
+struct TunableKernel {
+  const KernelRecord *Record;
+  KernelReport *Report;
+  KernelVersions::Subject About;
+  std::optional<KeptLaunch> Kept; ///< Absent if no launch was captured.
+  std::optional<Winner> Won;
+  std::set<Path> Files; ///< The project's own that its source reads.
+};
+
+/// The best candidate that passes every check, if it gains enough. TextShare is of the time in all
+/// kernels. Candidates that fail are rejected in Tried. Any capsule may be loaded afterwards.
+std::optional<Winner> chooseWinner(Search &Tried, const TunableKernel &Kernel,
+                                   const StudyContext &Shared, double TextShare,
+                                   const Deadline &SearchEnd);
+
+/// Main is the gain on the capsule that was searched, and stands for the shapes that have no trial.
+Speedup gainOfAllLaunches(Speedup Main, const std::vector<ShapeTrial> &Others,
+                          const KernelRecord &Record);
+
+EditedImage editedImageOf(const BuiltTwin &Code, std::vector<LaunchChange> Changes, FixClass Class);
+CheckDeadline checkDeadlineIn(Seconds Length);
+
+} // namespace gpuopt
