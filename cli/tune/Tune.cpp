@@ -7,6 +7,7 @@
 #include "cli/tune/ProgramSteps.h"
 #include "support/Interrupt.h"
 #include "support/Paths.h"
+#include "support/Subprocess.h"
 #include "toolchain/Patch.h"
 #include "toolchain/Words.h"
 
