@@ -118,7 +118,12 @@ std::vector<Replacement> layOut(const std::vector<Replacement> &Changes, std::st
   std::vector<clang::tooling::Range> ToFormat;
   int64_t Grown = 0;
   for (const Replacement &Each : Changes) {
-    const std::string Text = withEndingsOf(Content, Each.Text);
+    std::string Text = withEndingsOf(Content, Each.Text);
+    // What is pushed onto a new line keeps its indent. clang-format leaves a comment at the margin.
+    const StringRef Before = StringRef(Content).take_front(Each.Offset);
+    if (const StringRef Indent = Before.drop_front(Before.rfind('\n') + 1);
+        Each.Length == 0 && Text.ends_with('\n') && Indent.trim().empty())
+      Text += Indent;
     Plain.push_back(replacementIn(File, Content, Each.Offset, Each.Length, Text));
     if (StringRef(Text).contains('\n')) {
       // The line that follows whole new lines is not theirs, unless they took its indent.
