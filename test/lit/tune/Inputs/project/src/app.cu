@@ -1,0 +1,3 @@
+#include "../common/all.cuh"
+
+void step(const float *in, float *out) { damp<<<4096, 256>>>(in, out); }
