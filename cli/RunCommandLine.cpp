@@ -13,7 +13,7 @@ void addAnalysisOptions(CLI::App &Command, AnalysisOptions &Options) {
                   "The folder with compile_commands.json, for a program built without the plugin")
       ->type_name("BUILD");
   Command
-      .add_option("--rtol", Options.Rtol, "The relative error up to which a twin's output is close")
+      .add_option("--rtol", Options.Rtol, "The relative error up to which a fix's output is close")
       ->check(notNegative())
       ->capture_default_str();
   Command.add_option("--atol", Options.Atol, "The absolute error up to which it is close")
@@ -45,8 +45,7 @@ void addAnalysisOptions(CLI::App &Command, AnalysisOptions &Options) {
       .add_option("--keep-mb", Options.KeepMegabytes,
                   "How much input to keep for kernels with a worthwhile fix")
       ->capture_default_str();
-  Command.add_flag("--emit-twins", Options.EmitTwins,
-                   "Save each timed twin's PTX, registers and spills");
+  Command.add_flag("--emit-twins", Options.EmitTwins, "Save each timed candidate's edit and code");
 }
 
 /// Takes what follows `run ... --` off the command line. CLI11 would split a word such as "[1,2]".

@@ -5,6 +5,7 @@
 #include "support/Stop.h"
 #include "support/Symbols.h"
 #include "toolchain/DeviceLink.h"
+#include "toolchain/IncludeGraph.h"
 #include "toolchain/OwnCompiler.h"
 #include "toolchain/Request.h"
 #include "toolchain/ShadowTree.h"
@@ -113,39 +114,40 @@ ScanRequest Builder::withDrafts(ScanRequest Request, const Drafts &Texts) {
 
 Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
   Path Cubin = Tools.freshPath().concat(".cubin");
+  const Path Root = Tools.freshPath().concat("-shadow");
   const auto Run = [&](ScanCommand Own, const Words &More) {
     Own.OwnOptions.insert(Own.OwnOptions.end(), More.begin(), More.end());
     const Compiler::Core Held(Tools);
-    compileToCubin(Own, Builds.architectureOf(Command), Cubin, CompileLimit);
+    try {
+      compileToCubin(Own, Builds.architectureOf(Command), Cubin, CompileLimit);
+    } catch (const Error &Cause) {
+      // Its message names the user's files, not their shadows.
+      std::string Message = Cause.what();
+      for (size_t At = 0; (At = Message.find(Root.native(), At)) != std::string::npos;)
+        Message.erase(At, Root.native().size());
+      throw Error(Message);
+    }
   };
   // Line info changes no code, and lets the stalls of the unedited kernel be sampled.
   if (Texts.empty()) {
     Run(Command, Command.DeviceDebug ? Words{} : Words{"-lineinfo"});
     return Cubin;
   }
-  ShadowTree Shadow(Tools.freshPath(), Texts);
+  ShadowTree Shadow(Root, Texts);
   if (Texts.size() == 1 && Texts.contains(realPath(Command.Directory / Command.File))) {
     Run(Shadow.redirect(Command), {});
     return Cubin;
   }
-  // A header may be reached through a folder that is only linked, which leads to the real one.
+  // A header that is reached from a folder which is only linked would be the real one.
+  for (const Path &File : IncludeGraph().readBy(Command))
+    Shadow.mirror(File.parent_path());
   const Path Rule = Path(Cubin).replace_extension(".d");
-  for (bool Retried = false;; Retried = true) {
-    Run(Shadow.redirect(Command), {"-MMD", "-MF", Rule});
-    std::vector<Path> Read = dependenciesIn(readFile(Rule));
-    for (Path &File : Read)
-      File = realPath(Command.Directory / File);
-    const auto Missed =
-        std::ranges::find_if(Read, [&](auto &File) { return Texts.contains(File); });
-    if (Missed == Read.end())
-      return Cubin;
-    if (Retried)
-      throw Error("nvcc cannot be made to read a copy in place of " + Missed->string() +
+  Run(Shadow.redirect(Command), {"-MMD", "-MF", Rule});
+  for (const Path &File : dependenciesIn(readFile(Rule)))
+    if (Texts.contains(realPath(Command.Directory / File)))
+      throw Error("nvcc cannot be made to read a copy in place of " + File.string() +
                   ", which is included by its full path or from the command line");
-    for (const Path &File : Read)
-      if (!pathWithin(realPath(Cubin.parent_path()), File))
-        Shadow.mirror(File.parent_path());
-  }
+  return Cubin;
 }
 
 Path Builder::cubinOf(const ScanCommand &Command, const Drafts &Texts) {

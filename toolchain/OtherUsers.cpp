@@ -2,7 +2,7 @@
 
 #include "support/Paths.h"
 #include "support/Symbols.h"
-#include "toolchain/Request.h"
+#include "toolchain/IncludeGraph.h"
 #include "toolchain/UnitFinder.h"
 
 #include <algorithm>
@@ -23,61 +23,6 @@ bool hasWord(std::string_view Text, std::string_view Word) {
   return false;
 }
 
-struct Outline {
-  bool NamesKernel = false;
-  std::vector<std::string> Includes;
-};
-
-Outline outlineOf(const Path &File, const std::string &Name) {
-  std::error_code Ignored;
-  const std::string Text = std::filesystem::is_regular_file(File, Ignored) ? readFile(File) : "";
-  Outline Found{hasWord(Text, Name)};
-  for (const std::string_view Line : linesOf(Text)) {
-    const size_t Open = Line.find_first_of("\"<", Line.find("include", Line.find('#')));
-    const size_t Close =
-        Open == std::string_view::npos ? Open : Line.find_first_of("\">", Open + 1);
-    if (Close != std::string_view::npos)
-      Found.Includes.emplace_back(Line.substr(Open + 1, Close - Open - 1));
-  }
-  return Found;
-}
-
-class IncludeGraph {
-public:
-  explicit IncludeGraph(std::string Name) : Name(std::move(Name)) {}
-
-  const Outline &of(const Path &File) {
-    const auto [Entry, IsNew] = Files.try_emplace(File);
-    if (IsNew)
-      Entry->second = outlineOf(File, Name);
-    return Entry->second;
-  }
-
-  std::set<Path> readBy(const ScanCommand &Command) {
-    std::vector<Path> Folders = includeFoldersOf(Command);
-    Folders.insert(Folders.begin(), Path());
-    std::set<Path> Read{realPath(Command.Directory / Command.File)};
-    for (std::vector Waiting{*Read.begin()}; !Waiting.empty();) {
-      const Path File = Waiting.back();
-      Waiting.pop_back();
-      Folders[0] = File.parent_path();
-      for (const std::string &Header : of(File).Includes) {
-        std::error_code Ignored;
-        const auto Holder = std::ranges::find_if(Folders, [&](const Path &Folder) {
-          return std::filesystem::is_regular_file(Folder / Header, Ignored);
-        });
-        if (Holder != Folders.end() && Read.insert(realPath(*Holder / Header)).second)
-          Waiting.push_back(realPath(*Holder / Header));
-      }
-    }
-    return Read;
-  }
-
-private:
-  std::string Name;
-  std::map<Path, Outline> Files;
-};
-
 } // namespace
 
 std::vector<ScanRequest> otherUsersOf(const KernelSource &Kernel, const Path &Source,
@@ -85,7 +30,14 @@ std::vector<ScanRequest> otherUsersOf(const KernelSource &Kernel, const Path &So
   // Only a file that includes the definition can use a static kernel.
   const bool IsInternal =
       Kernel.Symbol.starts_with("_ZL") || Kernel.Symbol.find("_GLOBAL__N") != std::string::npos;
-  IncludeGraph Graph(identifierOf(Kernel.Symbol));
+  IncludeGraph Graph;
+  std::map<Path, bool> Searched;
+  const auto NamesKernel = [&](const Path &File) {
+    const auto [Entry, IsNew] = Searched.try_emplace(File);
+    if (std::error_code Ignored; IsNew && std::filesystem::is_regular_file(File, Ignored))
+      Entry->second = hasWord(readFile(File), identifierOf(Kernel.Symbol));
+    return Entry->second;
+  };
   std::vector<ScanRequest> Users;
   bool MetOwn = false;
   for (const ScanCommand &Command : Builds.commands()) {
@@ -93,9 +45,8 @@ std::vector<ScanRequest> otherUsersOf(const KernelSource &Kernel, const Path &So
     if (realPath(Command.File) == realPath(Source) && !std::exchange(MetOwn, true))
       continue;
     const std::set<Path> Read = Graph.readBy(Command);
-    const bool NamesIt =
-        std::ranges::any_of(Read, [&](const Path &File) { return Graph.of(File).NamesKernel; });
-    if (NamesIt && (!IsInternal || Read.contains(realPath(Kernel.Where.File))))
+    if (std::ranges::any_of(Read, NamesKernel) &&
+        (!IsInternal || Read.contains(realPath(Kernel.Where.File))))
       Users.push_back(Builds.requestOf(Command));
   }
   return Users;
