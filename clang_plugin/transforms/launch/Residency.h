@@ -1,0 +1,21 @@
+/// Guesses what another launch would gain, from how much of the card it would keep busy.
+#pragma once
+
+#include "clang_plugin/transforms/kit/KernelCode.h"
+
+namespace gpuopt::transform {
+
+/// A multiprocessor's most, on every card, without asking for more.
+constexpr unsigned MostSharedBytes = 48 * 1024;
+constexpr unsigned MostThreadsInBlock = 1024;
+/// What a launch that looks no better than the old one is still worth trying for.
+constexpr double SlightGain = 1.03;
+
+/// True if the kernel already moves all that DRAM can, so that no launch can make it faster.
+bool isAtTheRoof(const KernelCode &Kernel);
+
+/// Below one if New leaves more of the card idle than the launch that was seen. Zero if it does not
+/// fit at all.
+double gainFromResidency(const Observed &Seen, const LaunchShape &New);
+
+} // namespace gpuopt::transform
