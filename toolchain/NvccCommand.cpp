@@ -22,6 +22,7 @@ private:
   void read(const NvccMatch &Match);
   void apply(const NvccOption &Option, const std::string &Value);
   std::optional<bool> truthOf(const NvccOption &Option, const std::string &Value);
+  void addGeneratedCode(const std::string &Value);
   Words wordsOf(const std::string &Value);
   bool addHostOption(const std::string &Word);
   void addHostOptions();
@@ -33,6 +34,7 @@ private:
   std::string Language;
   std::string Standard = "c++17";
   Words HostOptions, AssemblerOptions, Unknown;
+  std::set<std::string> WithPtx; ///< As "90a".
   std::optional<std::string> Registers;
   /// An explicit value wins over --use_fast_math, wherever that stands.
   std::optional<bool> Flush, PreciseDivision, PreciseSqrt, Fuse;
@@ -87,6 +89,20 @@ Words NvccTranslation::wordsOf(const std::string &Value) {
   }
 }
 
+/// "90a" of "compute_90a".
+static std::string versionOf(const std::string &Name) { return Name.substr(Name.find('_') + 1); }
+
+/// Value reads "arch=compute_80,code=[sm_80,compute_80]".
+void NvccTranslation::addGeneratedCode(const std::string &Value) {
+  for (const std::string &Item : splitList(Value)) {
+    if (!Item.starts_with("arch="))
+      continue;
+    addArchitecture(Item.substr(Item.find('=') + 1));
+    if (Value.find("compute_", Value.find("code=")) != std::string::npos)
+      WithPtx.insert(versionOf(Item));
+  }
+}
+
 void NvccTranslation::apply(const NvccOption &Option, const std::string &Value) {
   switch (Option.Effect) {
   case Meaning::None:
@@ -129,12 +145,11 @@ void NvccTranslation::apply(const NvccOption &Option, const std::string &Value) 
   case Meaning::Architecture:
     NamesArchitecture = true;
     addArchitecture(withoutQuotes(Value));
+    WithPtx.insert(versionOf(withoutQuotes(Value)));
     break;
   case Meaning::GenerateCode:
     NamesArchitecture = true;
-    for (const std::string &Item : splitList(withoutQuotes(Value)))
-      if (Item.starts_with("arch="))
-        addArchitecture(Item.substr(Item.find('=') + 1));
+    addGeneratedCode(withoutQuotes(Value));
     break;
   case Meaning::Relocatable:
     IsRelocatable = truthOf(Option, Value).value_or(false);
@@ -249,6 +264,8 @@ void NvccTranslation::addCompilerMacros() {
   addFlag(fmt::format("-D__CUDACC_VER_MINOR__={}", *Version % 1000 / 10));
   addFlag("-D__CUDACC_VER_BUILD__=0");
   const Words Default{*Version >= 13000 ? "sm_75" : "sm_52"};
+  if (!NamesArchitecture)
+    Result.DefaultArchitecture = Default.front();
   if (const Words &Built = NamesArchitecture ? Result.Architectures : Default; !Built.empty())
     addFlag("-D__CUDA_ARCH_LIST__=" + architectureList(Built));
 }
@@ -282,6 +299,8 @@ std::optional<ScanCommand> NvccTranslation::run(const Path &Program) {
   Result.Program = Program;
   if (Forwards)
     std::ranges::copy(Unknown, std::back_inserter(Result.OwnOptions));
+  std::ranges::copy_if(Result.Architectures, std::back_inserter(Result.WithoutPtx),
+                       [&](const std::string &Name) { return !WithPtx.contains(versionOf(Name)); });
   addHostOptions();
   findToolkit(Program);
   addCompilerMacros();

@@ -1,6 +1,7 @@
 #include "toolchain/OwnCompiler.h"
 
 #include "support/Installation.h"
+#include "toolchain/Request.h"
 #include "toolchain/Words.h"
 
 namespace gpuopt {
@@ -23,7 +24,10 @@ std::string compileToCubin(const ScanCommand &Command, const std::string &Archit
             compilerOf(Command)};
   Run.insert(Run.end(), Command.OwnOptions.begin(), Command.OwnOptions.end());
   if (Command.Compiler == "nvcc") {
-    Run.insert(Run.end(), {"-arch=" + Architecture, "-cubin", "-Xptxas=-v", "-x", "cu"});
+    const std::string Virtual = virtualArchitecture(Command, Architecture);
+    Run.push_back("-gencode=arch=compute" + Virtual.substr(Virtual.find('_')) +
+                  ",code=" + Architecture);
+    Run.insert(Run.end(), {"-cubin", "-Xptxas=-v", "-x", "cu"});
   } else {
     if (Command.Toolkit)
       Run.push_back("--cuda-path=" + Command.Toolkit->string());

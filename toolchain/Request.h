@@ -9,11 +9,14 @@ namespace gpuopt {
 /// 90 of "sm_90a".
 unsigned capabilityOf(const std::string &Architecture);
 
-/// The newest of the command's architectures that a card of this capability can run.
+/// The target of the machine code that a card of this capability runs, of what the command builds.
 std::string architectureFor(const ScanCommand &Command, unsigned Capability);
 
 /// For a check without a card: the newest that the command names, or else sm_90.
 std::string newestArchitecture(const ScanCommand &Command);
+
+/// What the source is compiled as on its way to that target, as "sm_75" for plain `nvcc app.cu`.
+std::string virtualArchitecture(const ScanCommand &Command, const std::string &Architecture);
 
 ScanRequest requestFor(const ScanCommand &Command, const std::string &Architecture);
 

@@ -50,29 +50,47 @@ static Words optionsIn(std::span<const std::string> Launcher, const std::string 
   return {};
 }
 
+/// Kokkos's wrapper compiles every source as CUDA, and takes the host compiler's options too.
+static const Words WrapperOptions{"-x", "cu", "-forward-unknown-to-host-compiler"};
+
+/// Under a name such as c++, a compiler of CUDA is known by an option that only it has.
+static std::optional<ScanCommand> translateUnnamed(const CompileCommand &Command,
+                                                   const Words &All) {
+  constexpr std::string_view OfClang[] = {"--cuda-gpu-arch=", "--cuda-path=", "--offload-arch=sm_"};
+  constexpr std::string_view OfNvcc[] = {"-arch=sm_",
+                                         "-arch=compute_",
+                                         "-gencode",
+                                         "-extended-lambda",
+                                         "--extended-lambda",
+                                         "-expt-extended-lambda",
+                                         "--expt-extended-lambda"};
+  const auto Has = [&](std::span<const std::string_view> Signs) {
+    return std::ranges::any_of(All, [&](auto &Word) { return startsWithOneOf(Word, Signs); });
+  };
+  const auto First = std::ranges::find_if(All, [](auto &Word) { return Word.starts_with('-'); });
+  Words Arguments(First, All.end());
+  if (Has(OfClang))
+    return translateClang(Command, First == All.begin() ? "" : *(First - 1), Arguments);
+  if (!Has(OfNvcc))
+    return std::nullopt;
+  // Kokkos's launcher hands such a command to the wrapper, and CMake leaves the launcher out.
+  Arguments.insert(Arguments.begin(), WrapperOptions.begin(), WrapperOptions.end());
+  return translateNvcc(Command, "nvcc_wrapper", Arguments);
+}
+
 std::optional<ScanCommand> translate(const CompileCommand &Command) {
   const Words All(Command.Arguments.begin(), std::ranges::find(Command.Arguments, "&&"));
   const auto Compiler = findCompiler(All);
-  if (Compiler == All.end()) {
-    // Under a name such as c++, Clang is known by an option that only it has.
-    constexpr std::string_view Signs[] = {"--cuda-gpu-arch=", "--cuda-path=", "--offload-arch=sm_"};
-    const auto IsOption = [](const std::string &Word) { return Word.starts_with('-'); };
-    const auto IsSign = [&](const std::string &Word) { return startsWithOneOf(Word, Signs); };
-    if (std::ranges::none_of(All, IsSign))
-      return std::nullopt;
-    const auto First = std::ranges::find_if(All, IsOption);
-    return translateClang(Command, First == All.begin() ? "" : *(First - 1),
-                          Words(First, All.end()));
-  }
+  if (Compiler == All.end())
+    return translateUnnamed(Command, All);
   if (isClang(programName(*Compiler)))
     return translateClang(Command, *Compiler, Words(Compiler + 1, All.end()));
 
   const std::span Launcher(All.begin(), Compiler);
   const Words Appended = optionsIn(Launcher, "NVCC_APPEND_FLAGS");
   Words Arguments = optionsIn(Launcher, "NVCC_PREPEND_FLAGS");
-  // Kokkos's wrapper compiles every source as CUDA, and takes the host compiler's options too.
   if (programName(*Compiler) == "nvcc_wrapper")
-    Arguments.insert(Arguments.end(), {"-x", "cu", "-forward-unknown-to-host-compiler"});
+    Arguments.insert(Arguments.end(), WrapperOptions.begin(), WrapperOptions.end());
   Arguments.insert(Arguments.end(), Compiler + 1, All.end());
   Arguments.insert(Arguments.end(), Appended.begin(), Appended.end());
   return translateNvcc(Command, *Compiler, Arguments);

@@ -21,6 +21,10 @@ struct ScanCommand {
   /// As "sm_90" or "sm_90a". For nvcc, the virtual ones, which decide what the source sees. Empty
   /// if the command names none, or says "native" or "all".
   std::vector<std::string> Architectures;
+  /// Those of them that are built without PTX, and so serve no later generation of cards.
+  std::vector<std::string> WithoutPtx;
+  /// What nvcc builds for, if the command names no architecture at all.
+  std::optional<std::string> DefaultArchitecture;
   std::optional<unsigned> MaxRegisters;
   std::optional<Path> Toolkit; ///< Only if the command leads to one that Clang can read.
   bool FastMath = false;

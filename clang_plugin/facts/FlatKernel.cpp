@@ -1,6 +1,7 @@
 #include "clang_plugin/facts/FlatKernel.h"
 
 #include "clang_plugin/facts/Instructions.h"
+#include "clang_plugin/facts/Unread.h"
 #include "clang_plugin/frontend/LineInfo.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -25,6 +26,8 @@ Function &kernelNamed(Toolchain &Tools, const std::string &Symbol) {
   Function *Found = Tools.module().getFunction(Symbol);
   if (!Found || Found->isDeclaration())
     throw gpuopt::Error("the unit has no kernel " + Symbol);
+  if (Found->hasFnAttribute(UnreadAttribute))
+    throw gpuopt::Error(Found->getFnAttribute(UnreadAttribute).getValueAsString().str());
   return Tools.load(*Found);
 }
 

@@ -11,6 +11,7 @@
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Path.h>
 
@@ -35,6 +36,38 @@ std::string renamed(std::string_view File, const CodeGenOptions &Options) {
     if (llvm::sys::path::replace_path_prefix(Name, From, To))
       break;
   return std::filesystem::path(Name.str().str()).lexically_normal();
+}
+
+/// Writes each byte that is not ASCII as "%E9".
+std::string escaped(StringRef Name) {
+  std::string Text;
+  for (const char Letter : Name)
+    Text +=
+        llvm::isASCII(Letter) ? std::string(1, Letter) : "%" + llvm::toHex(StringRef(&Letter, 1));
+  return Text;
+}
+
+/// ptxas refuses line info whose file names are not ASCII.
+void escapeFileNames(llvm::Module &Code, UnitHeader &Header) {
+  llvm::DebugInfoFinder Finder;
+  Finder.processModule(Code);
+  llvm::SmallPtrSet<llvm::DIFile *, 16> Files;
+  const auto Collect = [&](const auto &Scopes) {
+    for (const llvm::DIScope *Scope : Scopes)
+      if (llvm::DIFile *File = Scope->getFile();
+          File && !(llvm::isASCII(File->getFilename()) && llvm::isASCII(File->getDirectory())))
+        Files.insert(File);
+  };
+  Collect(Finder.compile_units());
+  Collect(Finder.subprograms());
+  Collect(Finder.scopes());
+  for (llvm::DIFile *File : Files) {
+    const std::string Real = pathOf(*File, Header);
+    const std::string Name = escaped(File->getFilename()), Folder = escaped(File->getDirectory());
+    File->replaceOperandWith(0, llvm::MDString::get(Code.getContext(), Name));
+    File->replaceOperandWith(1, llvm::MDString::get(Code.getContext(), Folder));
+    Header.RenamedFiles[pathOf(*File, {})] = Real;
+  }
 }
 
 void addPreprocessorFlags(const CompilerInstance &Compiler, std::vector<std::string> &Flags) {
@@ -125,8 +158,9 @@ void UnitMaker::readTree(ASTContext &Context) {
   }
 }
 
-Unit UnitMaker::make(const llvm::Module &Code) const {
+Unit UnitMaker::make(llvm::Module &Code) const {
   Unit Made{.Header = Header};
+  escapeFileNames(Code, Made.Header);
   Made.Header.Promotions = Read.Promotions;
   Made.Header.Locals = Read.Locals;
   std::map<std::string_view, const KernelSource *> FromTree;
@@ -136,7 +170,7 @@ Unit UnitMaker::make(const llvm::Module &Code) const {
   std::set<std::string> SystemFilesUsed;
   for (const llvm::Function &Function : Code) {
     const llvm::DISubprogram *Lines = Function.getSubprogram();
-    const std::string File = Lines ? pathOf(*Lines->getFile(), Header) : "";
+    const std::string File = Lines ? pathOf(*Lines->getFile(), Made.Header) : "";
     if (SystemFiles.contains(File))
       SystemFilesUsed.insert(File);
     if (Function.isDeclaration() || Function.getCallingConv() != llvm::CallingConv::PTX_Kernel)

@@ -24,7 +24,7 @@ public:
   /// Must see the syntax tree before code is generated. This object has to outlive it.
   std::unique_ptr<clang::ASTConsumer> consumer();
   /// Takes the module before it is optimised.
-  Unit make(const llvm::Module &Code) const;
+  Unit make(llvm::Module &Code) const;
 
   bool addedLineInfo() const { return AddedLineInfo; }
 

@@ -39,6 +39,16 @@ static std::string link(const std::string &Files, const Path &Output) {
   return llvm::join(missingSymbols(Linked), "\n");
 }
 
+static Analysis lint(const ScanRequest &Request) {
+  Scanned Read = scan(Request, ScanScope::UsersKernels);
+  Analysis Checked = check(std::move(Read.Code));
+  // A template has no instance if its only launch was left out.
+  if (Read.UnreadLaunch)
+    Checked.Kernels.push_back(
+        {.Name = "(an unread launch)", .Notes = {{"kernel-skipped", *Read.UnreadLaunch}}});
+  return Checked;
+}
+
 /// A request with no symbol only waits for the unit.
 static void serveTransforms(const TransformRequest &Files, const Path &UnitFile) {
   Rewriter Sources(scan(Files.Source, ScanScope::AllKernels), Files.Others);
@@ -56,7 +66,7 @@ static std::string run(const std::vector<std::string> &Words) {
   if (Words.size() == 2 && Words[0] == "check")
     return toJson(check(unpackUnit(readFile(Words[1]), Words[1])));
   if (Words.size() == 2 && Words[0] == "lint")
-    return toJson(check(scan(readJson<ScanRequest>(Words[1]), ScanScope::UsersKernels).Code));
+    return toJson(lint(readJson<ScanRequest>(Words[1])));
   if (Words.size() == 2 && Words[0] == "includes")
     return llvm::join(filesReadBy(readJson<ScanRequest>(Words[1])), "\n");
   if (Words.size() == 2 && Words[0] == "facts")

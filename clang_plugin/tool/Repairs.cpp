@@ -2,29 +2,9 @@
 
 #include "support/Files.h"
 
-#include <optional>
-#include <set>
+#include <algorithm>
 
 namespace gpuopt {
-
-/// An offset, and what to put before it.
-using Insertion = std::pair<size_t, std::string_view>;
-
-static std::optional<Insertion> insertionFor(const Refusal &Refused, std::string_view Text) {
-  const auto Before = [&](std::string_view Sought, std::string_view Added) {
-    const size_t Start = Text.rfind(Sought, Refused.Offset);
-    return Start == std::string_view::npos ? std::nullopt : std::optional(Insertion(Start, Added));
-  };
-  if (Refused.What == Refusal::SharedConstructor)
-    return Before("__shared__", "extern ");
-  if (Refused.What == Refusal::LonePercent)
-    return Before("%", "%");
-  // An operand reads "r"(value) or "=r"(value).
-  const std::string_view Next = Text.substr(std::min(Refused.Offset, Text.size()), 6);
-  if (Next.starts_with('"') && Next.find("\"(", 1) != std::string_view::npos)
-    return Insertion(Refused.Offset, ",");
-  return std::nullopt;
-}
 
 static std::string realNameOf(const std::string &File) {
   return std::filesystem::weakly_canonical(File);
@@ -43,21 +23,35 @@ static std::vector<size_t> lineStartsOf(std::string_view Text) {
   return Starts;
 }
 
-static void moveFixIts(const std::string &File, std::string_view Repaired, std::string_view Real,
-                       std::vector<FixIt> &All) {
+static std::string withoutBlanks(std::string_view Text) {
+  std::string Dense(Text);
+  std::erase_if(Dense, [](char Letter) { return Letter == ' ' || Letter == '\t'; });
+  return Dense;
+}
+
+/// Moves a replacement from the repaired text to the real one. False if a repair did more to one of
+/// its lines than to move blanks.
+static bool moveToReal(Replacement &Change, std::string_view Repaired, std::string_view Real) {
   const std::vector<size_t> From = lineStartsOf(Repaired);
   const std::vector<size_t> To = lineStartsOf(Real);
+  const size_t First = Change.Start.Line - 1;
+  const size_t End = std::max<size_t>(Change.EndLine - (Change.EndColumn == 1), First);
+  if (End >= std::min(From.size(), To.size()))
+    return false;
+  const std::string_view Read = Repaired.substr(From[First], From[End] - From[First]);
+  const std::string_view Written = Real.substr(To[First], To[End] - To[First]);
+  if (Read.size() != Written.size() || withoutBlanks(Read) != withoutBlanks(Written))
+    return false;
+  Change.Offset -= From[First] - To[First];
+  return true;
+}
+
+static void moveFixIts(const std::string &File, std::string_view Repaired, std::string_view Real,
+                       std::vector<FixIt> &All) {
   for (FixIt &Change : All)
-    for (Replacement &Each : Change.Replacements) {
-      if (Each.Start.File != File)
-        continue;
-      const size_t First = Each.Start.Line - 1;
-      if (Each.EndLine >= std::min(From.size(), To.size()) ||
-          From[Each.EndLine] - From[First] != To[Each.EndLine] - To[First])
+    for (Replacement &Each : Change.Replacements)
+      if (Each.Start.File == File && !moveToReal(Each, Repaired, Real))
         Change.Obstacle = "Clang can read its line only with a change";
-      else
-        Each.Offset -= From[First] - To[First];
-    }
 }
 
 void RepairedFiles::translateFixIts(UnitHeader &Header) const {
@@ -74,36 +68,32 @@ void RepairedFiles::translate(Proposal &Edit) const {
     const auto Real = Unrepaired.find(realNameOf(Each.Start.File));
     if (Real == Unrepaired.end())
       continue;
-    const std::vector<size_t> From = lineStartsOf(Texts.at(Real->first));
-    const std::vector<size_t> To = lineStartsOf(Real->second);
-    const size_t First = Each.Start.Line - 1;
-    const size_t End = Each.EndLine - (Each.EndColumn == 1);
-    if (End >= std::min(From.size(), To.size()) || From[End] - From[First] != To[End] - To[First]) {
+    if (!moveToReal(Each, Texts.at(Real->first), Real->second)) {
       Edit = {Edit.Transform, Edit.Parameters, Edit.Leads,
               "Clang can read one of its lines only with a change"};
       return;
     }
-    Each.Offset -= From[First] - To[First];
     Edit.FileHashes[Each.Start.File] = hashOf(Real->second);
   }
 }
 
-bool RepairedFiles::repair(const std::vector<Refusal> &Refusals) {
-  std::map<std::string, std::set<Insertion, std::greater<>>> Planned;
-  for (const Refusal &Each : Refusals) {
-    const std::string File = realNameOf(Each.File);
+bool RepairedFiles::repair(std::vector<Repair> Repairs) {
+  std::ranges::stable_sort(Repairs, {}, &Repair::Offset);
+  std::map<std::string, std::vector<Repair>> ByFile;
+  for (Repair &Each : Repairs) {
+    std::vector<Repair> &Chosen = ByFile[realNameOf(Each.File)];
+    if (Chosen.empty() ||
+        Each.Offset >= Chosen.back().Offset + std::max<size_t>(Chosen.back().Length, 1))
+      Chosen.push_back(std::move(Each));
+  }
+  for (const auto &[File, Chosen] : ByFile) {
     if (!Texts.contains(File))
       Texts[File] = readFile(File);
-    if (const std::optional<Insertion> Repair = insertionFor(Each, Texts[File]))
-      Planned[File].insert(*Repair);
-    HasExternShared |= Each.What == Refusal::SharedConstructor;
-  }
-  for (const auto &[File, LastFirst] : Planned) {
     Unrepaired.try_emplace(File, Texts[File]);
-    for (const auto &[Offset, Added] : LastFirst)
-      Texts[File].insert(Offset, Added);
+    for (auto Each = Chosen.rbegin(); Each != Chosen.rend(); ++Each)
+      Texts[File].replace(Each->Offset, Each->Length, Each->Text);
   }
-  return !Planned.empty();
+  return !ByFile.empty();
 }
 
 } // namespace gpuopt

@@ -5,16 +5,12 @@
 
 namespace gpuopt {
 
-/// One of Clang's errors that may have a repair.
-struct Refusal {
-  enum Kind : uint8_t {
-    SharedConstructor, ///< nvcc never runs it, as for a cuda::barrier. An extern variable has none.
-    LonePercent,       ///< "%laneid" in assembly, for "%%laneid".
-    MissingComma,      ///< Between the operands of assembly.
-  };
-  Kind What;
+/// A change to the text that Clang was given. It neither adds nor removes a line.
+struct Repair {
   std::string File;
-  size_t Offset; ///< In the text that Clang was given.
+  size_t Offset = 0;
+  size_t Length = 0;
+  std::string Text;
 };
 
 class RepairedFiles {
@@ -22,21 +18,18 @@ public:
   /// Each draft is read in place of the file that it is listed under.
   explicit RepairedFiles(const std::map<std::string, std::string> &Drafts);
 
-  /// False if none of them has a repair. No repair adds a line.
-  bool repair(const std::vector<Refusal> &Refusals);
+  /// Of two that overlap, it makes the first. False if there is none.
+  bool repair(std::vector<Repair> Repairs);
   /// Makes the fix-its of a repaired text fit the file itself.
   void translateFixIts(UnitHeader &Header) const;
   /// The same for an edit. One that touches a repaired line becomes a refusal.
   void translate(Proposal &Edit) const;
 
   const std::map<std::string, std::string> &texts() const { return Texts; }
-  /// Clang allows an extern __shared__ variable only in relocatable code.
-  bool needsRelocatableCode() const { return HasExternShared; }
 
 private:
   std::map<std::string, std::string> Texts;
   std::map<std::string, std::string> Unrepaired; ///< Of the files that have repairs.
-  bool HasExternShared = false;
 };
 
 } // namespace gpuopt

@@ -3,6 +3,8 @@
 namespace gpuopt {
 
 std::vector<Proposal> Rewriter::propose(const TransformRequest &Request, std::string_view Only) {
+  if (Files.front().UnreadKernels.contains(Request.Symbol))
+    return {};
   if (!Transforms) {
     std::string Unread;
     for (const ScanRequest &Each : Others) {
@@ -13,8 +15,11 @@ std::vector<Proposal> Rewriter::propose(const TransformRequest &Request, std::st
       }
     }
     std::vector<clang::ASTContext *> Trees;
-    for (const Scanned &Each : Files)
+    for (const Scanned &Each : Files) {
       Trees.push_back(Each.Tree);
+      if (Each.UnreadLaunch)
+        Unread = Each.Code.Header.Source;
+    }
     Transforms.emplace(Trees).addUnread(Unread);
   }
   std::vector<Proposal> All = Transforms->propose(Request, Only);

@@ -13,7 +13,8 @@ public:
       : Files{std::move(Source)}, Others(std::move(Others)) {}
 
   const Unit &unit() const { return Files.front().Code; }
-  /// As Proposer's. The request's own files are not looked at.
+  /// As Proposer's. The request's own files are not looked at. A kernel that could not be read
+  /// gets none.
   std::vector<Proposal> propose(const TransformRequest &Request, std::string_view Only = {});
 
 private:

@@ -1,21 +1,20 @@
 #include "clang_plugin/tool/Scanner.h"
 
 #include "clang_plugin/frontend/UnitMaker.h"
-#include "clang_plugin/tool/Repairs.h"
+#include "clang_plugin/tool/NvccIdioms.h"
+#include "clang_plugin/tool/Omissions.h"
 #include "clang_plugin/tool/TrustedCasts.h"
 #include "support/Installation.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
-#include <clang/Basic/DiagnosticAST.h>
-#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/MultiplexConsumer.h>
-#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/TargetSelect.h>
@@ -43,6 +42,28 @@ private:
   const SourceManager &Sources;
 };
 
+constexpr const char *CompatHeader = "gpuopt_nvcc_compat.h";
+
+/// Clang reads more of the toolkit than nvcc does before the file starts, such as cuda.h, whose
+/// parameter names a -DN=64 would replace. This hides the command's macros until then, but for
+/// those that are meant for these headers.
+void hideUsersMacros(CompilerInstance &Compiler) {
+  std::string Hiding, Showing;
+  for (const auto &[Definition, Undefines] : Compiler.getPreprocessorOpts().Macros) {
+    const StringRef Name = StringRef(Definition).take_until([](char Letter) {
+      return Letter == '=' || Letter == '(';
+    });
+    if (Undefines || Name.starts_with('_') || Name.starts_with("CU") || Name == "NDEBUG")
+      continue;
+    Hiding += ("#pragma push_macro(\"" + Name + "\")\n#undef " + Name + "\n").str();
+    Showing += ("#pragma pop_macro(\"" + Name + "\")\n").str();
+  }
+  std::string Start = Compiler.getPreprocessor().getPredefines();
+  Start.insert(Start.find('\n', Start.rfind(CompatHeader)) + 1, Showing);
+  Start.insert(Start.find("\n#include ") + 1, Hiding);
+  Compiler.getPreprocessor().setPredefines(Start);
+}
+
 class ScanAction : public EmitLLVMOnlyAction {
 public:
   explicit ScanAction(bool AsNvcc) : AsNvcc(AsNvcc) {}
@@ -56,8 +77,10 @@ public:
     Tree = &Compiler.getASTContext();
     std::vector<std::unique_ptr<ASTConsumer>> All;
     All.push_back(Maker.emplace(Compiler).consumer());
-    if (AsNvcc)
+    if (AsNvcc) {
+      hideUsersMacros(Compiler);
       All.push_back(trustCasts());
+    }
     All.push_back(EmitLLVMOnlyAction::CreateASTConsumer(Compiler, File));
     return All.back()
                ? std::make_unique<HostBodySkipper>(std::move(All), Compiler.getSourceManager())
@@ -99,58 +122,19 @@ std::vector<std::string> commandFor(const ScanRequest &Request) {
   // The driver looks for GCC's headers from its own place, and then under /usr.
   std::vector<std::string> Command{compilerPath(), "--driver-mode=g++", "-resource-dir", Resources,
                                    "--cuda-path=" + Toolkit.string()};
+  if (Request.Build.Compiler == "nvcc")
+    Command.insert(Command.end(),
+                   {"-DCURAND_MTGP32_KERNEL_H", "-include", Resources / "include" / CompatHeader});
   Command.insert(Command.end(), Request.Flags.begin(), Request.Flags.end());
   Command.insert(Command.end(),
                  {"-isystem", Toolkit / "include", "-isystem", Toolkit / "include/cccl", "-w",
                   "-Wno-everything", "-ferror-limit=100", "-fno-color-diagnostics", "-g0", "-S",
                   "--cuda-device-only", "--cuda-gpu-arch=" + Request.Build.Architecture});
-  if (Request.Build.Compiler == "nvcc")
-    Command.insert(Command.end(), {"-DCURAND_MTGP32_KERNEL_H", "-include",
-                                   Resources / "include/gpuopt_nvcc_compat.h"});
   if (const std::optional<Path> Headers = gccHeaders())
     Command.insert(Command.end(), {"-idirafter", *Headers});
   Command.insert(Command.end(), {"-x", "cuda", Request.Build.Source});
   return Command;
 }
-
-std::optional<Refusal::Kind> refusalKindOf(unsigned DiagnosticId) {
-  switch (DiagnosticId) {
-  case diag::err_shared_var_init:
-    return Refusal::SharedConstructor;
-  case diag::err_asm_invalid_escape:
-    return Refusal::LonePercent;
-  case diag::err_expected:
-    return Refusal::MissingComma;
-  default:
-    return std::nullopt;
-  }
-}
-
-constexpr const char *TextureMark = "__gpuopt_needs_textures";
-
-/// Collects Clang's errors as text.
-class ErrorLog : public TextDiagnosticPrinter {
-public:
-  ErrorLog(llvm::raw_ostream &Stream, DiagnosticOptions &Style)
-      : TextDiagnosticPrinter(Stream, Style) {}
-
-  void HandleDiagnostic(DiagnosticsEngine::Level Level, const Diagnostic &Info) override {
-    if (const auto Kind = refusalKindOf(Info.getID()); Kind && Info.getLocation().isValid()) {
-      const SourceManager &Sources = Info.getSourceManager();
-      const auto [File, Offset] = Sources.getDecomposedSpellingLoc(Info.getLocation());
-      if (const OptionalFileEntryRef Entry = Sources.getFileEntryRefForID(File))
-        Refusals.push_back({*Kind, Entry->getName().str(), Offset});
-    }
-    if (llvm::SmallString<128> Text; Info.FormatDiagnostic(Text), Text.str().contains(TextureMark))
-      MissesTextures = true;
-    // The first few say what is wrong. The rest are read only for the sake of the above.
-    if (getNumErrors() < 3)
-      TextDiagnosticPrinter::HandleDiagnostic(Level, Info);
-  }
-
-  bool MissesTextures = false;
-  std::vector<Refusal> Refusals;
-};
 
 /// One run of Clang's front end.
 class Compilation {
@@ -173,6 +157,7 @@ public:
 
   CompilerInstance &compiler() { return *Compiler; }
   const ErrorLog &log() const { return Log; }
+  const std::string &messages() const { return Messages; }
   [[noreturn]] void fail() const { throw Error(Messages); }
 
 private:
@@ -206,8 +191,6 @@ void substitute(const RepairedFiles &Repaired, CompilerInstance &Compiler) {
   for (const auto &[File, Text] : Repaired.texts())
     Compiler.getPreprocessorOpts().addRemappedFile(
         File, llvm::MemoryBuffer::getMemBufferCopy(Text, File).release());
-  if (Repaired.needsRelocatableCode())
-    Compiler.getLangOpts().GPURelocatableDeviceCode = true;
 }
 
 /// Clang's texture support takes a third of the time for a small file. Without it, a use of a
@@ -218,55 +201,109 @@ void leaveOutTextures(CompilerInstance &Compiler) {
   Options.addMacroDef(std::string("__nv_tex_surf_handler(...)=") + TextureMark + "(__VA_ARGS__)");
 }
 
-/// How to read a file. A failed attempt may show what the next one needs.
-struct Attempt {
-  bool WithTextures = false;
-  RepairedFiles Repaired;
-  /// Clang shows one fault in each assembly statement at a time.
-  int RepairsLeft = 4;
-};
+/// Reads a file again and again, each time with what the last attempt showed that it needs.
+class Reader {
+public:
+  Reader(const ScanRequest &Request, ScanScope Scope)
+      : Request(Request), Scope(Scope), AsNvcc(Request.Build.Compiler == "nvcc"),
+        WithTextures(readFile(Request.Build.Source).find("cudaTextureObject_t") !=
+                     std::string::npos),
+        Repaired(Request.Drafts) {}
 
-/// Nothing if it has changed Plan, and should be called again.
-std::optional<Scanned> tryScan(const ScanRequest &Request, ScanScope Scope, Attempt &Plan) {
-  const auto Owner = std::make_shared<Compilation>(Request);
-  Compilation &Run = *Owner;
-  const bool ForFindingsOnly = Scope == ScanScope::UsersKernels;
-  Run.compiler().getFrontendOpts().SkipFunctionBodies = ForFindingsOnly;
-  if (!Plan.WithTextures)
-    leaveOutTextures(Run.compiler());
-  substitute(Plan.Repaired, Run.compiler());
-  ScanAction Action(Request.Build.Compiler == "nvcc");
-  if (const std::unique_ptr<llvm::Module> Code =
-          Run.compiler().ExecuteAction(Action) ? Action.takeModule() : nullptr) {
-    if (Action.AsNvcc)
-      alignCastVariables(*Code);
-    return Scanned{Action.Maker->make(*Code), Action.Tree, Plan.Repaired, Owner};
+  Scanned read() {
+    for (;;) {
+      const auto Run = std::make_shared<Compilation>(Request);
+      prepare(Run->compiler());
+      ScanAction Action(AsNvcc);
+      if (const std::unique_ptr<llvm::Module> Code =
+              Run->compiler().ExecuteAction(Action) ? Action.takeModule() : nullptr)
+        return finish(*Code, Action, Run);
+      if (!adapt(Run->log()) && !(Action.Tree && omit(*Action.Tree, *Run)))
+        throw Error(FirstUnmended.empty() ? Run->messages() : FirstUnmended);
+    }
   }
-  const bool AddsTextures = Run.log().MissesTextures && !Plan.WithTextures;
-  Plan.WithTextures |= AddsTextures;
-  const bool Repairs = Request.Build.Compiler == "nvcc" && Plan.RepairsLeft-- > 0 &&
-                       Plan.Repaired.repair(Run.log().Refusals);
-  // A twin needs a shared variable's memory, so only findings can do without its definition.
-  if (!(AddsTextures || Repairs) || (Plan.Repaired.needsRelocatableCode() && !ForFindingsOnly))
-    Run.fail();
-  return std::nullopt;
-}
+
+private:
+  void prepare(CompilerInstance &Compiler) const {
+    Compiler.getFrontendOpts().SkipFunctionBodies = Scope == ScanScope::UsersKernels;
+    if (!WithTextures)
+      leaveOutTextures(Compiler);
+    if (HasExternShared)
+      Compiler.getLangOpts().GPURelocatableDeviceCode = true;
+    substitute(Repaired, Compiler);
+  }
+
+  bool adapt(const ErrorLog &Log) {
+    bool Changed = Log.MissesTextures && !std::exchange(WithTextures, true);
+    if (!AsNvcc)
+      return Changed;
+    Changed |= Log.HasExternShared && !std::exchange(HasExternShared, true);
+    Changed |= RepairRounds++ < MostRepairRounds && Repaired.repair(Log.Repairs);
+    return Changed;
+  }
+
+  bool omit(const ASTContext &Tree, const Compilation &Run) {
+    if (FirstUnmended.empty())
+      FirstUnmended = Run.messages();
+    const bool Whole = ++OmissionRounds > MostStatementRounds;
+    return AsNvcc && OmissionRounds <= MostStatementRounds + 2 &&
+           !Tree.getDiagnostics().hasFatalErrorOccurred() &&
+           Repaired.repair(Omitted.plan(Tree, Run.log().Errors, Whole));
+  }
+
+  /// An error that an edit has brought in is no difference between compilers.
+  void refuseNewErrors() const {
+    if (Request.Drafts.empty() || Omitted.causes().empty())
+      return;
+    ScanRequest Unedited = Request;
+    Unedited.Drafts.clear();
+    Reader Original(Unedited, Scope);
+    Original.read();
+    const std::vector<CompileError> &Old = Original.Omitted.causes();
+    for (const CompileError &Cause : Omitted.causes())
+      if (std::ranges::count(Old, Cause.Message, &CompileError::Message) == 0)
+        throw Error(Cause.Where + ": error: " + Cause.Message);
+  }
+
+  Scanned finish(llvm::Module &Code, const ScanAction &Action, std::shared_ptr<void> Owner) const {
+    refuseNewErrors();
+    if (AsNvcc) {
+      if (HasExternShared)
+        defineSharedVariables(Code);
+      pasteAssemblyStrings(Code);
+      alignCastVariables(Code);
+    }
+    std::set<std::string> Unread = Omitted.markKernels(Code);
+    return {Action.Maker->make(Code), Action.Tree,       Repaired,
+            std::move(Owner),         std::move(Unread), Omitted.unreadLaunch()};
+  }
+
+  /// Clang shows one fault in each assembly statement at a time.
+  static constexpr int MostRepairRounds = 6;
+  /// Without a declaration, each statement that uses it is an error in the next round.
+  static constexpr int MostStatementRounds = 2;
+
+  const ScanRequest &Request;
+  ScanScope Scope;
+  bool AsNvcc;
+  bool WithTextures;
+  bool HasExternShared = false;
+  RepairedFiles Repaired;
+  Omissions Omitted;
+  int RepairRounds = 0, OmissionRounds = 0;
+  std::string FirstUnmended; ///< Later errors may only follow from what was left out.
+};
 
 } // namespace
 
 Scanned scan(const ScanRequest &Request, ScanScope Scope) {
-  Attempt Plan{.WithTextures =
-                   readFile(Request.Build.Source).find("cudaTextureObject_t") != std::string::npos,
-               .Repaired = RepairedFiles(Request.Drafts)};
-  std::optional<Scanned> Made;
-  while (!Made)
-    Made = tryScan(Request, Scope, Plan);
-  Plan.Repaired.translateFixIts(Made->Code.Header);
-  Made->Code.Header.Compiler = Request.Build.Compiler;
-  Made->Code.Header.MaxRegisters = Request.Build.MaxRegisters;
-  Made->Code.Header.PreciseDivision = Request.Build.PreciseDivision;
-  Made->Code.Header.PreciseSqrt = Request.Build.PreciseSqrt;
-  return std::move(*Made);
+  Scanned Made = Reader(Request, Scope).read();
+  Made.Repaired.translateFixIts(Made.Code.Header);
+  Made.Code.Header.Compiler = Request.Build.Compiler;
+  Made.Code.Header.MaxRegisters = Request.Build.MaxRegisters;
+  Made.Code.Header.PreciseDivision = Request.Build.PreciseDivision;
+  Made.Code.Header.PreciseSqrt = Request.Build.PreciseSqrt;
+  return Made;
 }
 
 std::vector<std::string> filesReadBy(const ScanRequest &Request) {

@@ -5,6 +5,7 @@
 #include "model/Scan.h"
 
 #include <memory>
+#include <set>
 
 namespace clang {
 class ASTContext;
@@ -22,9 +23,13 @@ struct Scanned {
   clang::ASTContext *Tree; ///< Of the repaired text. It lives as long as Owner.
   RepairedFiles Repaired;
   std::shared_ptr<void> Owner;
+  /// The kernels that can reach a statement which Clang cannot read, by their symbols.
+  std::set<std::string> UnreadKernels;
+  std::optional<std::string> UnreadLaunch; ///< The reason, if such a statement may launch one.
 };
 
-/// Changes the working directory. Throws Error with Clang's first errors.
+/// Changes the working directory. Throws Error with Clang's first errors, unless the file is nvcc's
+/// and they lie inside functions.
 Scanned scan(const ScanRequest &Request, ScanScope Scope);
 
 /// The source and the headers that it reads. Changes the directory, and throws, as `scan` does.

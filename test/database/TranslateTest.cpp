@@ -2,6 +2,7 @@
 #include "support/Installation.h"
 #include "support/Subprocess.h"
 #include "toolchain/NvccOptions.h"
+#include "toolchain/Request.h"
 #include "toolchain/Words.h"
 
 #include <gmock/gmock.h>
@@ -78,6 +79,41 @@ TEST(Nvcc, ReadsArchitectures) {
   EXPECT_THAT(Command.Flags, Contains("-D__CUDA_ARCH_LIST__=800,900"));
   EXPECT_THAT(nvcc("-arch=native").Architectures, IsEmpty());
   EXPECT_THAT(nvcc("").Architectures, IsEmpty());
+}
+
+TEST(Nvcc, FindsTheCodeThatACardRuns) {
+  const auto Ran = [](const std::string &Options, unsigned Capability) {
+    const ScanCommand Command = nvcc(Options);
+    const std::string Target = architectureFor(Command, Capability);
+    return virtualArchitecture(Command, Target) + " as " + Target;
+  };
+  const std::string Both =
+      "-gencode arch=compute_90a,code=sm_90a -gencode arch=compute_90,code=compute_90";
+  EXPECT_THAT(Ran("", 90), testing::AnyOf("sm_75 as sm_90", "sm_52 as sm_90"));
+  EXPECT_EQ(Ran("-arch=native", 90), "sm_90 as sm_90");
+  EXPECT_EQ(Ran("-arch=sm_80", 86), "sm_80 as sm_80");
+  EXPECT_EQ(Ran(Both, 90), "sm_90a as sm_90a");
+  EXPECT_EQ(Ran(Both, 100), "sm_90 as sm_100");
+  EXPECT_EQ(Ran("-arch=sm_100f", 103), "sm_100f as sm_103f");
+  EXPECT_EQ(Ran("-arch=sm_80 -gencode arch=compute_89,code=sm_89", 90), "sm_80 as sm_90");
+}
+
+TEST(Nvcc, ShowsTheScannerTheMacrosOfThatCode) {
+  EXPECT_THAT(requestFor(nvcc("-arch=sm_80"), "sm_90").Flags, Contains("-D__CUDA_ARCH__=800"));
+  EXPECT_THAT(requestFor(nvcc("-arch=sm_90a"), "sm_90a").Flags,
+              Contains("-D__CUDA_ARCH_SPECIFIC__=900"));
+  EXPECT_EQ(requestFor(nvcc("-arch=sm_100f"), "sm_103f").Build.Architecture, "sm_103a");
+}
+
+TEST(Nvcc, IsKnownByItsOptionsWhereKokkosLeavesTheHostCompilersName) {
+  for (const std::string Name : {"/usr/bin/g++", "mpicxx"}) {
+    const auto Command = tryCommand(
+        Name + " -DKOKKOS_DEPENDENCE -extended-lambda -arch=sm_90 -fPIC -c a.cpp", "a.cpp");
+    EXPECT_EQ(Command.value().Compiler, "nvcc");
+    EXPECT_THAT(Command->Architectures, ElementsAre("sm_90"));
+    EXPECT_THAT(Command->Notes, IsEmpty());
+    EXPECT_FALSE(tryCommand(Name + " -march=native -c a.cpp", "a.cpp"));
+  }
 }
 
 TEST(Nvcc, LetsExplicitFloatingPointOptionsWinOverFastMath) {
