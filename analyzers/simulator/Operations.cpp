@@ -292,6 +292,7 @@ const Table &onIntegers() {
       {"popc", WORDS(std::popcount(A))},
       {"clz", WORDS(At.As.Bits - std::bit_width(A))},
       {"bfind", WORDS(std::bit_width(A) - 1)},
+      {"bfind.shiftamt", WORDS(A == 0 ? ~Word{0} : At.As.Bits - std::bit_width(A))},
       {"brev", WORDS(reversed(A, At.As.Bits))},
       {"inc", WORDS(A >= B ? 0 : A + 1)},
       {"dec", WORDS(A == 0 || A > B ? B : A - 1)},

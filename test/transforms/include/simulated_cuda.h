@@ -61,13 +61,22 @@ __device__ size_t __cvta_generic_to_shared(const void *);
 #include <__clang_cuda_intrinsics.h>
 // clang-format on
 
+__device__ inline unsigned __match_any_sync(unsigned Mask, unsigned long long Value) {
+  return __match64_any_sync(Mask, Value);
+}
+
+// Clang's wrapper of <new>, which <algorithm> includes, needs these.
+extern "C" __device__ void *malloc(size_t);
+extern "C" __device__ void free(void *);
+
 #define SIMULATED_FLOAT(Name)                                                                      \
   __device__ inline float Name(float x) { return Name##f(x); }
 SIMULATED_FLOAT(sqrt)
 SIMULATED_FLOAT(rsqrt)
-SIMULATED_FLOAT(exp) SIMULATED_FLOAT(log) SIMULATED_FLOAT(sin) SIMULATED_FLOAT(cos)
-    SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor)
-        SIMULATED_FLOAT(ceil) __device__ inline float abs(float x) {
+SIMULATED_FLOAT(exp)
+SIMULATED_FLOAT(log) SIMULATED_FLOAT(sin) SIMULATED_FLOAT(cos) SIMULATED_FLOAT(tanh)
+    SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor) SIMULATED_FLOAT(ceil) __device__
+    inline float abs(float x) {
   return fabsf(x);
 }
 __device__ inline double abs(double x) { return fabs(x); }
@@ -88,10 +97,10 @@ __device__ inline double max(double x, double y) { return fmax(x, y); }
   SIMULATED_ORDER(__host__ __device__, unsigned T, unsigned T, T)
 SIMULATED_ORDERS(int)
 SIMULATED_ORDERS(long)
-SIMULATED_ORDERS(long long) SIMULATED_ORDER(__host__, int, int, int)
-    SIMULATED_ORDER(__host__ __device__, long, long, long)
-        SIMULATED_ORDER(__host__ __device__, long long, long long,
-                        long long) extern "C" double ceil(double),
+SIMULATED_ORDERS(long long)
+SIMULATED_ORDER(__host__, int, int, int) SIMULATED_ORDER(__host__ __device__, long, long, long)
+    SIMULATED_ORDER(__host__ __device__, long long, long long,
+                    long long) extern "C" double ceil(double),
     floor(double), sqrt(double);
 extern "C" float ceilf(float);
 
@@ -100,17 +109,17 @@ extern "C" float ceilf(float);
 #define SIMULATED_ATOMICS(T, Prefix)                                                               \
   SIMULATED_ATOMIC(T, Prefix, Add)                                                                 \
   SIMULATED_ATOMIC(T, Prefix, Exch)                                                                \
-  SIMULATED_ATOMIC(T, Prefix, Min) SIMULATED_ATOMIC(T, Prefix, Max)                                \
-      SIMULATED_ATOMIC(T, Prefix, And) SIMULATED_ATOMIC(T, Prefix, Or)                             \
-          SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T                                     \
-          atomicCAS(T *At, T Old, T New) {                                                         \
+  SIMULATED_ATOMIC(T, Prefix, Min)                                                                 \
+  SIMULATED_ATOMIC(T, Prefix, Max) SIMULATED_ATOMIC(T, Prefix, And)                                \
+      SIMULATED_ATOMIC(T, Prefix, Or) SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T         \
+      atomicCAS(T *At, T Old, T New) {                                                             \
     return __##Prefix##AtomicCAS(At, Old, New);                                                    \
   }
 SIMULATED_ATOMICS(int, i)
 SIMULATED_ATOMICS(unsigned, u)
-SIMULATED_ATOMICS(unsigned long long, ull) SIMULATED_ATOMIC(float, f, Add)
-    SIMULATED_ATOMIC(float, f, Exch) SIMULATED_ATOMIC(double, d, Add)
-        SIMULATED_ATOMIC(unsigned, u, Inc) SIMULATED_ATOMIC(unsigned, u, Dec) __device__
+SIMULATED_ATOMICS(unsigned long long, ull)
+SIMULATED_ATOMIC(float, f, Add) SIMULATED_ATOMIC(float, f, Exch) SIMULATED_ATOMIC(double, d, Add)
+    SIMULATED_ATOMIC(unsigned, u, Inc) SIMULATED_ATOMIC(unsigned, u, Dec) __device__
     inline int atomicSub(int *At, int Value) {
   return atomicAdd(At, -Value);
 }
