@@ -1,6 +1,7 @@
 #include "cli/Commands.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
+#include "report/Verdicts.h"
 #include "support/Subprocess.h"
 
 #include <fmt/core.h>
@@ -90,6 +91,7 @@ Outcome finish(const RunFolder &First, const ReportArguments &Arguments) {
     Done.Results.Notes.push_back(
         {UnfinishedCode,
          "no kernel could be replayed here. Run gpuopt report on a node with a free GPU."});
+  addVerdicts(Done.Results);
   // A merge does not take the place of a folder's own report.
   if (HadReport && Found.Folders > 1)
     return Done;
@@ -109,6 +111,8 @@ int report(const ReportArguments &Arguments) {
   if (!Arguments.Again && !Arguments.Summary && Arguments.Folders.size() == 1)
     Stored =
         First.finishedReport(Arguments.Session.empty() ? First.newestSession() : Arguments.Session);
+  if (Stored)
+    addVerdicts(*Stored);
   const Outcome Done = Stored ? Outcome{std::move(*Stored)} : finish(First, Arguments);
   if (!Arguments.Summary || Arguments.Output)
     show(Done.Results, Arguments.Format, Arguments.Output, Arguments.Folders);

@@ -1,6 +1,6 @@
 #include "engine/Analyse.h"
 
-#include "analyzers/Statistics.h"
+#include "analyzers/ProgramGains.h"
 #include "engine/KernelStudy.h"
 #include "engine/Schedule.h"
 #include "engine/Sources.h"
@@ -71,29 +71,6 @@ std::string labelFor(size_t Index, const KernelRecord &Kernel) {
   std::ranges::replace_if(
       Name, [](unsigned char Letter) { return std::isalnum(Letter) == 0; }, '_');
   return fmt::format("{}-{}", Index + 1, Name);
-}
-
-/// Gives each of the kernel's gains as one of the time in all kernels, and returns the share of
-/// that time which its best timed fix saves. A fix is taken to gain alike in all launches.
-double weigh(KernelReport &Kernel, double AllKernelsUs) {
-  if (!Kernel.TotalUs || AllKernelsUs <= 0)
-    return 0;
-  Kernel.Share = *Kernel.TotalUs / AllKernelsUs;
-  double MostSaved = 0;
-  const auto Weigh = [&](const Speedup &Gain) {
-    const double Overall = overallSpeedup(*Kernel.Share, Gain.Value);
-    if (isWorthwhile(Gain) && Gain.From == Basis::Timed && Gain.Agreement != Outputs::NotComparable)
-      MostSaved = std::max(MostSaved, 1 - 1 / Overall);
-    return Overall;
-  };
-  for (Finding &Found : Kernel.Findings)
-    if (Found.Gain)
-      Found.ProgramSpeedup = Weigh(*Found.Gain);
-  if (Kernel.BestLaunch)
-    Kernel.BestLaunch->ProgramSpeedup = Weigh(*Kernel.BestLaunch->Gain);
-  if (Kernel.Combined)
-    Kernel.Combined->ProgramSpeedup = Weigh(Kernel.Combined->Gain);
-  return MostSaved;
 }
 
 bool wasTried(const KernelReport &Kernel) { return Kernel.Replay && Kernel.Replay->ControlUs; }
@@ -250,7 +227,6 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
         joinWinners(Tunable, Shared, Compilers, Results.Program->KernelUs, Plan.end());
   }
 
-  double Saved = 0;
   std::vector<StoredCapsule> OtherShapes;
   for (size_t Index = 0; Index < Kernels.size(); ++Index) {
     KernelStudy &Study = Studies[Index];
@@ -261,7 +237,6 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
     }
     carryOver(Study.Report, Earlier);
     Study.Report.Imbalance = imbalanceOf(Processes, Study.Report.Symbol);
-    Saved += weigh(Study.Report, Results.Program->KernelUs);
     Results.Kernels.push_back(std::move(Study.Report));
   }
   std::ranges::move(OtherShapes, std::back_inserter(Done.WorthKeeping));
@@ -270,8 +245,7 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
   if (wasInterrupted())
     Results.Notes.push_back(
         {"interrupted", "the analysis was interrupted, and this is what it had"});
-  if (Saved > 0)
-    Results.Program->Speedup = 1 / (1 - Saved);
+  weighGains(Results);
   quoteSources(Results);
   return Done;
 }

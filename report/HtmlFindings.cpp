@@ -17,61 +17,61 @@ static Markup source(const Finding &Found) {
                          {"after", Line.After}});
 }
 
-static Markup edit(const std::optional<SourceEdit> &Edit) {
-  if (!Edit)
-    return {};
-  Markup Lines;
-  for (const std::string &Line : diffLines(*Edit))
-    Lines += fill("diff-line", {{"kind", nameOf(kindOfDiffLine(Line))}, {"text", Line}});
-  Markup Shown = Lines.Code.empty() ? Markup{} : fill("diff", {{"lines", Lines}});
-  return Shown += Edit->Risk.empty() ? Markup{} : fill("risk", {{"text", Edit->Risk}});
-}
-
 static Markup facts(const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
   Markup Facts = rows({{"gain", Found.Gain ? describeEvidence(*Found.Gain) : ""}});
   Facts += rows(findingRows(Entry));
   for (const Alternative &Tried : Found.Alternatives)
-    Facts += row("also tried", lines(describe(Tried)) += edit(Tried.Edit));
+    Facts += row("also tried", lines(describe(Tried)) += editFigure(Tried.Edit));
   return Facts;
 }
 
 /// The figure that the findings are ranked by.
-static Markup prize(const Finding &Found) {
+static Markup prize(const RankedFinding &Entry) {
+  const Finding &Found = *Entry.Found;
+  if (!Found.Failure.empty())
+    return fill("prize", {{"figure", "failed"}, {"scope", "its trial"}});
   if (!Found.Gain)
     return fill("prize", {{"figure", "?"}, {"scope", "no figure"}});
-  const bool OfProgram = Found.ProgramSpeedup && Found.Worthwhile == true;
-  return fill("prize", {{"figure", OfProgram ? formatOverall(*Found.ProgramSpeedup)
+  const bool OfProgram = Entry.ProgramSpeedup && Found.Worthwhile == true;
+  return fill("prize", {{"figure", OfProgram ? formatOverall(*Entry.ProgramSpeedup)
                                              : formatRatio(Found.Gain->Value)},
-                        {"scope", OfProgram ? "all kernels" : "its kernel"}});
+                        {"scope", join({OfProgram ? "all kernels" : "its kernel",
+                                        Found.Gain->From == Basis::Modelled ? "modelled" : ""})}});
 }
 
 static Markup card(const Analysis &Results, const RankedFinding &Entry, bool Open) {
   const Finding &Found = *Entry.Found;
   const size_t Kernel = indexOf(Results, *Entry.Kernel);
+  const std::optional<Tuned> &Tuning = Entry.Kernel->Tuning;
+  const bool IsTuned =
+      Tuning && Tuning->Edit && Found.Edit && Found.Edit->Diff == Tuning->Edit->Diff;
   Markup Gain, Assumes;
   if (Found.Gain)
     Gain = fill("gain",
                 {{"ratio", formatRatio(Found.Gain->Value)}, {"basis", nameOf(Found.Gain->From)}});
   if (Found.Gain && !Found.Gain->Assumes.empty())
     Assumes = fill("assumption", {{"text", Found.Gain->Assumes}});
-  return fill("finding", {{"id", anchorOf(Results, Entry)},
-                          {"worth", Found.Gain && Found.Worthwhile == true ? "pays" : "lesser"},
-                          {"open", Open ? "open" : ""},
-                          {"prize", prize(Found)},
-                          {"advice", Found.Advice.empty() ? Found.Rule : Found.Advice},
-                          {"index", Kernel},
-                          {"colour", kernelColour(Kernel)},
-                          {"kernel", shortName(*Entry.Kernel, 48)},
-                          {"gain", Gain},
-                          {"assumes", Assumes},
-                          {"where", describe(Found.Where)},
-                          {"rule", Found.Rule},
-                          {"message", Found.Message},
-                          {"source", source(Found)},
-                          {"warp", Found.Warp ? warpFigure(*Found.Warp) : Markup{}},
-                          {"edit", edit(Found.Edit)},
-                          {"facts", facts(Entry)}});
+  return fill("finding",
+              {{"id", anchorOf(Results, Entry)},
+               {"worth", !Found.Failure.empty()                   ? "failed"
+                         : Found.Gain && Found.Worthwhile == true ? "pays"
+                                                                  : "lesser"},
+               {"open", Open ? "open" : ""},
+               {"prize", prize(Entry)},
+               {"advice", Found.Advice.empty() ? Found.Rule : Found.Advice},
+               {"index", Kernel},
+               {"colour", kernelColour(Kernel)},
+               {"kernel", shortName(*Entry.Kernel, 48)},
+               {"gain", Gain},
+               {"assumes", Assumes},
+               {"where", describe(Found.Where)},
+               {"rule", Found.Rule},
+               {"message", Found.Message},
+               {"source", source(Found)},
+               {"warp", Found.Warp ? warpFigure(*Found.Warp) : Markup{}},
+               {"edit", IsTuned ? tuningFigure(*Entry.Kernel->Tuning) : editFigure(Found.Edit)},
+               {"facts", facts(Entry)}});
 }
 
 Markup findingCards(const Analysis &Results, const std::vector<RankedFinding> &Findings,

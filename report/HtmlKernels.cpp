@@ -21,6 +21,9 @@ constexpr CostColumn CostColumns[] = {{"instructions", &SourceCost::InstructionS
                                       {"shared wavefronts", &SourceCost::SharedWavefronts, false},
                                       {"samples", &SourceCost::StallShare, true}};
 
+/// A line with this much of the samples is marked.
+constexpr double CostlyShare = 0.1;
+
 } // namespace
 
 static Markup findingLink(const Analysis &Results, const KernelReport &Kernel,
@@ -40,7 +43,9 @@ static Markup sourceLine(const Analysis &Results, const KernelReport &Kernel,
     if (Found.Where.Line == Line.Line && Found.Where.File == Line.File)
       Links += findingLink(Results, Kernel, Found);
   return fill("source-line",
-              {{"class", Links.Code.empty() ? "" : "found"},
+              {{"class", join({Links.Code.empty() ? "" : "found",
+                               Line.StallShare >= CostlyShare ? "costly" : ""},
+                              " ")},
                {"line", size_t{Line.Line}},
                {"text", Line.Text},
                {"links", Links},
@@ -73,13 +78,9 @@ static Markup sourceTable(const Analysis &Results, const KernelReport &Kernel) {
 
 static Markup kernelFacts(const Analysis &Results, const KernelReport &Kernel) {
   const std::string FullName = shortName(Kernel, 1000);
-  std::vector<Row> Known = kernelRows(Kernel);
-  // The source's table shows them better.
-  if (!Kernel.Source.empty())
-    std::erase_if(Known, [](const Row &Fact) { return Fact.Label == "stalls"; });
   Markup Facts = rows({{"name", FullName == shortName(Kernel) ? "" : FullName},
                        {"source", describe(locationOf(Kernel))}});
-  Facts += rows(Known);
+  Facts += rows(kernelRows(Kernel));
   Markup Links;
   for (const Finding &Found : Kernel.Findings)
     Links += findingLink(Results, Kernel, Found);
@@ -103,14 +104,17 @@ static Markup kernel(const Analysis &Results, const KernelReport &Kernel, bool H
     Cells += sortable(Kernel.Imbalance, escape(ifKnown(Kernel.Imbalance, formatRatio, "{}")));
   const std::string Bound = Kernel.Roof ? roofName(Kernel.Roof->Bound) : "";
   Cells += sortable(std::optional(Bound), escape(Bound));
-  Cells += sortable(Gain, escape(ifKnown(Gain, formatRatio, "{}")));
+  Cells += sortable(Gain, escape(ifKnown(Gain, formatRatio, "{}") +
+                                 (Best && Best->From == Basis::Modelled ? " modelled" : "")));
   const size_t Index = indexOf(Results, Kernel);
   return fill(
       "kernel",
       {{"index", Index},
        {"open", Index == 0 ? "open" : ""},
        {"colour", kernelColour(Index)},
-       {"name", shortName(Kernel)},
+       {"name", distinctName(Results, Kernel)},
+       {"whole", shortName(Kernel, 4000)},
+       {"summary", rows(summaryRows(Kernel))},
        {"notes", Kernel.Notes.empty() ? "" : formatCount(Kernel.Notes.size(), "note", "notes")},
        {"cells", Cells},
        {"source", sourceTable(Results, Kernel)},

@@ -47,8 +47,10 @@ std::string anchorOf(const Analysis &Results, const RankedFinding &Entry) {
   const std::vector<Finding> &Own = Entry.Kernel->Findings;
   const auto Same =
       std::ranges::find(Own, Entry.Found, [](const Finding &Found) { return &Found; });
-  // The launch search's result is not among them, and takes the number after the last.
-  return fmt::format("finding-{}-{}", indexOf(Results, *Entry.Kernel), Same - Own.begin());
+  // A fix to the kernel as a whole is not among them, and goes by its name.
+  return fmt::format("finding-{}-{}", indexOf(Results, *Entry.Kernel),
+                     Same == Own.end() ? hashOf(Entry.Found->Rule)
+                                       : std::to_string(Same - Own.begin()));
 }
 
 } // namespace gpuopt::html

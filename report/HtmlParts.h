@@ -28,6 +28,10 @@ Markup findingCards(const Analysis &Results, const std::vector<RankedFinding> &F
                     bool OpenFirst);
 Markup adviceCards(const std::vector<ProgramAdvice> &Advice);
 
+/// Its diff, with controls to copy and download it, and its risk.
+Markup editFigure(const std::optional<SourceEdit> &Edit);
+/// The steps from the original to the winner, and the two side by side.
+Markup tuningFigure(const Tuned &Tuning);
 Markup warpFigure(const WarpPicture &Warp);
 Markup kernelList(const Analysis &Results);
 

@@ -321,7 +321,7 @@ function setUpLinks(kernels) {
   };
   document.addEventListener('click', (event) => {
     const link = hit(event, 'a');
-    if (link) reveal(link.getAttribute('href') || '');
+    if (link && !link.hasAttribute('download')) reveal(link.getAttribute('href') || '');
   });
   addEventListener('hashchange', () => reveal(location.hash));
   reveal(location.hash);
@@ -343,7 +343,23 @@ function setUpRowKeys() {
   });
 }
 
+/** A patch's bytes are those of its download link. */
+function setUpCopying() {
+  document.addEventListener('click', async (event) => {
+    const button = hit(event, '.copy');
+    if (!button) return;
+    const address = all('a', /** @type {Element} */ (button.parentElement))[0].getAttribute('href') || '';
+    try {
+      await navigator.clipboard.writeText(decodeURIComponent(address.slice(address.indexOf(',') + 1)));
+      button.textContent = 'Copied';
+    } catch (refusal) {
+      button.textContent = 'Cannot copy: download it';
+    }
+  });
+}
+
 document.documentElement.classList.add('has-script');
+setUpCopying();
 setUpTheme();
 setUpRowKeys();
 all('.stage').forEach((stage) => new Roofline(stage));

@@ -33,6 +33,20 @@ std::string shortName(const KernelReport &Kernel, size_t MaxBytes) {
   return abbreviate(Kernel.Name.empty() ? Kernel.Symbol : Kernel.Name, MaxBytes);
 }
 
+std::string distinctName(const Analysis &Results, const KernelReport &Kernel) {
+  constexpr size_t Whole = 80, Start = 32;
+  const std::string &Name = Kernel.Name;
+  size_t Shared = 0;
+  for (const KernelReport &Other : Results.Kernels)
+    if (Name.size() > Whole && Other.Name != Name)
+      Shared = std::max<size_t>(Shared, std::ranges::mismatch(Name, Other.Name).in1 - Name.begin());
+  if (Shared < Start)
+    return shortName(Kernel, Whole);
+  const size_t Argument = Name.find_last_of("<, ", Shared - 1) + 1;
+  return abbreviate(Name.substr(0, Name.find('<')), Start) + "<... " +
+         abbreviate(Name.substr(std::max(Argument, Shared - Start / 2)), Whole - Start);
+}
+
 std::string roofName(std::string_view Key) {
   static const std::map<std::string_view, std::string_view> Names{{"l1", "L1"},
                                                                   {"l2", "L2"},
@@ -124,33 +138,54 @@ std::string describe(const RooflineLevel &Traffic) {
                ifKnown(Traffic.Utilisation, formatPercent, "{} of its ceiling")});
 }
 
+static std::string describeFixes(const Analysis &Results, const Ranking &Findings) {
+  const size_t Timed = std::ranges::count(Findings.Worthwhile, Basis::Timed,
+                                          [](auto &Each) { return Each.Found->Gain->From; });
+  const size_t Modelled = Findings.Worthwhile.size() - Timed;
+  if (Timed == 0)
+    return formatCount(Modelled, "fix is", "fixes are") + " worth making, by modelled gains";
+  const auto Whole = Results.Program ? Results.Program->Speedup : std::nullopt;
+  return join({formatCount(Timed, "fix is", "fixes are") + " worth making",
+               ifKnown(Whole, formatRatio, "for {} on the time in all kernels"),
+               Modelled > 0 ? fmt::format("and {} more by modelled gains", Modelled) : ""});
+}
+
 std::string verdict(const Analysis &Results, const Ranking &Findings) {
-  const std::string Kernels = formatCount(Results.Kernels.size(), "kernel", "kernels");
-  if (Results.Kernels.empty())
+  const auto Unread = [](const KernelReport &Each) {
+    return Each.Verdict == KernelVerdict::NotAnalysed && Each.Findings.empty();
+  };
+  if (std::ranges::all_of(Results.Kernels, Unread))
     return "No kernel was analysed";
-  if (!Findings.Worthwhile.empty()) {
-    const std::string Fixes =
-        formatCount(Findings.Worthwhile.size(), "fix is", "fixes are") + " worth making";
-    const auto Whole = Results.Program ? Results.Program->Speedup : std::nullopt;
-    return join({Fixes, ifKnown(Whole, formatRatio, "for {} on the time in all kernels")});
-  }
+  const double Analysed = Results.Program ? Results.Program->AnalysedShare.value_or(1) : 1;
+  const std::string Coverage =
+      Analysed < 0.995
+          ? fmt::format("{} of the time in kernels was analysed", formatPercent(Analysed))
+          : "";
+  if (!Findings.Worthwhile.empty())
+    return join({describeFixes(Results, Findings), Coverage}, ". ");
+  const std::string Kernels = formatCount(
+      Results.Kernels.size() - std::ranges::count_if(Results.Kernels, Unread), "kernel", "kernels");
   const size_t Count = Findings.NotWorthFixing.size() + Findings.WithoutFigure.size();
-  if (Count == 0)
-    return "Nothing was found in " + Kernels;
   const std::string Found = formatCount(Count, "finding", "findings") + " in " + Kernels;
-  return Findings.WithoutFigure.empty() ? "No fix is worth making: " + Found : Found;
+  return join({Count == 0                       ? "Nothing was found in " + Kernels
+               : Findings.WithoutFigure.empty() ? "No fix is worth making: " + Found
+                                                : Found,
+               Coverage},
+              ". ");
 }
 
 std::vector<Row> findingRows(const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
-  std::vector<Row> Rows{{"stalls", Found.Stalled ? describe(*Found.Stalled) : ""}};
+  std::vector<Row> Rows{{"failed", Found.Failure},
+                        {"no edit", Found.NoEdit},
+                        {"stalls", Found.Stalled ? describe(*Found.Stalled) : ""}};
   for (const Location &Other : Found.Related)
     Rows.push_back({"also mends", describe(Other)});
-  const std::optional<CombinedFix> &Combined = Entry.Kernel->Combined;
-  if (Combined && Combined->Advice.size() > 1 && Combined->Advice.front() == Found.Advice) {
-    Rows.push_back({"then", join({Combined->Advice.begin() + 1, Combined->Advice.end()}, "\n")});
-    Rows.push_back({"together", describe(Combined->Gain)});
-  }
+  std::vector<std::string> Kernels;
+  for (const auto &[Kernel, Own] : Entry.Others)
+    Kernels.push_back(
+        join({shortName(*Kernel), Own->Gain ? formatRatio(Own->Gain->Value) : ""}, ": "));
+  Rows.push_back({"also in", join(Kernels, "\n")});
   return withoutEmpty(std::move(Rows));
 }
 
@@ -182,10 +217,20 @@ std::string describeLaunchTime(const KernelReport &Kernel) {
 }
 
 static std::string describeTime(const KernelReport &Kernel) {
-  return join({join({ifKnown(Kernel.TimeUs, formatTime, "{} a launch"), timeRemark(Kernel)}, " "),
-               Kernel.Launches ? formatCount(*Kernel.Launches, "launch", "launches") : "",
-               Kernel.Launches == 1 ? "" : ifKnown(Kernel.TotalUs, formatTime, "{} in all"),
-               ifKnown(Kernel.Share, formatPercent, "{} of the time in kernels")});
+  constexpr double Disagreement = 1.25;
+  const double Ratio =
+      Kernel.TotalUs && Kernel.TimeUs && Kernel.Launches
+          ? *Kernel.TotalUs / (*Kernel.TimeUs * static_cast<double>(*Kernel.Launches))
+          : 1;
+  const char *Why = std::max(Ratio, 1 / Ratio) < Disagreement ? ""
+                    : Kernel.Launches < 3
+                        ? "the first figure is the replay's, with warm caches and clocks"
+                        : "its launches differ in size or work";
+  return join(
+      {join({ifKnown(Kernel.TimeUs, formatTime, "{} a launch"), timeRemark(Kernel)}, " "),
+       Kernel.Launches ? formatCount(*Kernel.Launches, "launch", "launches") : "",
+       Kernel.Launches == 1 && *Why == 0 ? "" : ifKnown(Kernel.TotalUs, formatTime, "{} in all"),
+       ifKnown(Kernel.Share, formatPercent, "{} of the time in kernels"), Why});
 }
 
 static std::string describe(const LaunchShape &Launch) {
@@ -203,7 +248,7 @@ static std::string describe(const ReplayCheck &Replay) {
   return join({fmt::format("{} with a {} cache", formatTime(Replay.OriginalUs),
                            Replay.Cold ? "cold" : "warm"),
                ifKnown(Replay.Noise, formatPercent, "noise {}"),
-               ifKnown(Replay.ControlUs, formatTime, "control twin {}"),
+               ifKnown(Replay.ControlUs, formatTime, "built again {}"),
                Replay.ControlOutputs ? describe(*Replay.ControlOutputs) : ""});
 }
 
@@ -243,8 +288,14 @@ static std::string describe(const InstructionRate &Issue,
               "; for each sector ");
 }
 
-static std::string describe(const CombinedFix &Combined) {
-  return join({describe(Combined.Gain), join(Combined.Advice, "\n")}, "\n");
+std::vector<Row> summaryRows(const KernelReport &Kernel) {
+  constexpr size_t MostLines = 3;
+  std::vector<std::string> Stalls;
+  for (const Stall &Each :
+       std::span(Kernel.Stalls).first(std::min(Kernel.Stalls.size(), MostLines)))
+    Stalls.push_back(fmt::format(
+        "{}: {}", describe(Location{Path(Each.File).filename(), Each.Line}), describe(Each)));
+  return withoutEmpty({{"verdict", Kernel.VerdictText}, {"stalls", join(Stalls, "\n")}});
 }
 
 std::vector<Row> kernelRows(const KernelReport &Kernel) {
@@ -262,13 +313,6 @@ std::vector<Row> kernelRows(const KernelReport &Kernel) {
       Rows.push_back({roofName(Traffic.Level), describe(Traffic)});
   if (Kernel.Roof && Kernel.Roof->Instructions)
     Rows.push_back({"issue", describe(*Kernel.Roof->Instructions, Kernel.Roof->Levels)});
-  std::vector<std::string> Stalls;
-  for (const Stall &Each : Kernel.Stalls)
-    Stalls.push_back(fmt::format(
-        "{}: {}", describe(Location{Path(Each.File).filename(), Each.Line}), describe(Each)));
-  Rows.push_back({"stalls", join(Stalls, "\n")});
-
-  Rows.push_back({"combined", IfThere(Kernel.Combined)});
   Rows.push_back({"once fixed", IfThere(Kernel.FixedRoof)});
   return withoutEmpty(std::move(Rows));
 }

@@ -27,6 +27,8 @@ std::vector<Row> withoutEmpty(std::vector<Row> Rows);
 
 std::string shortName(const KernelReport &Kernel, size_t MaxBytes = 80);
 
+/// Of a long name, the start and the first part in which it differs from the most alike other.
+std::string distinctName(const Analysis &Results, const KernelReport &Kernel);
 /// "DRAM" for "dram", and the like for the other levels and the kinds of operation.
 std::string roofName(std::string_view Key);
 
@@ -53,7 +55,7 @@ std::string describe(const RooflineLevel &Traffic);
 /// One sentence on what the analysis came to.
 std::string verdict(const Analysis &Results, const Ranking &Findings);
 
-/// Its stalls, the other lines that it mends, and the fixes that pay on top of it.
+/// How it failed or why it has no edit, its stalls, and the other lines and kernels that it mends.
 std::vector<Row> findingRows(const RankedFinding &Entry);
 
 /// The lines of the edit's diff, or the first of a very long one.
@@ -62,6 +64,8 @@ enum class DiffLine : uint8_t { Heading, Context, Removed, Added };
 constexpr auto namesOf(DiffLine) { return std::array{"heading", "context", "removed", "added"}; }
 DiffLine kindOfDiffLine(std::string_view Line);
 
+/// Its verdict, and its costliest lines with what they wait for.
+std::vector<Row> summaryRows(const KernelReport &Kernel);
 std::vector<Row> kernelRows(const KernelReport &Kernel);
 std::vector<Row> cardRows(const Analysis &Results);
 

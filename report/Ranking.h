@@ -10,6 +10,9 @@ namespace gpuopt {
 struct RankedFinding {
   const KernelReport *Kernel;
   const Finding *Found;
+  std::optional<double> ProgramSpeedup; ///< With the Others.
+  /// Further kernels that have the same advice at the same place.
+  std::vector<std::pair<const KernelReport *, const Finding *>> Others;
 };
 
 /// Points into the analysis that it was made from.
@@ -21,10 +24,11 @@ struct Ranking {
   std::vector<RankedFinding> WithoutFigure;
 
 private:
-  std::list<Finding> Launches; ///< Each kernel's BestLaunch, to be listed like a finding.
+  /// Each kernel's BestLaunch, Combined and Tuning, to be listed like findings.
+  std::list<Finding> OfWholeKernels;
 };
 
-/// The largest gain among a kernel's worthwhile fixes and their combination, or null.
+/// A kernel's tuned gain, or else the largest of its worthwhile fixes, a timed one first. Or null.
 const Speedup *bestGain(const KernelReport &Kernel);
 
 } // namespace gpuopt

@@ -21,8 +21,8 @@ static void putFix(Terminal &Out, const RankedFinding &Entry) {
   Out.put(fmt::format(" [{}]", Found.Rule), Ink::Faint).endLine();
   Out.put("    ").put(formatRatio(Found.Gain->Value), Ink::Gain);
   Out.put(fmt::format(" on {} ({})", shortName(*Entry.Kernel, 40), nameOf(Found.Gain->From)));
-  if (Found.ProgramSpeedup)
-    Out.put(", ").put(formatOverall(*Found.ProgramSpeedup), Ink::Gain).put(" on all kernels");
+  if (Entry.ProgramSpeedup)
+    Out.put(", ").put(formatOverall(*Entry.ProgramSpeedup), Ink::Gain).put(" on all kernels");
   if (!Found.Gain->Assumes.empty())
     Out.put("; assumes " + Found.Gain->Assumes);
   Out.endLine();

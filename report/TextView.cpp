@@ -49,8 +49,8 @@ static void putGain(Terminal &Out, const RankedFinding &Entry) {
   const bool Pays = Found.Worthwhile.value_or(false);
   putLabel(Out, "gain").put(formatRatio(Gain.Value), Pays ? Ink::Gain : Ink::Plain);
   Out.put(fmt::format(" on {} ({})", shortName(*Entry.Kernel), describeEvidence(Gain))).endLine();
-  if (Pays && Found.ProgramSpeedup) {
-    putLabel(Out, "").put(formatOverall(*Found.ProgramSpeedup), Ink::Gain);
+  if (Pays && Entry.ProgramSpeedup) {
+    putLabel(Out, "").put(formatOverall(*Entry.ProgramSpeedup), Ink::Gain);
     Out.put(" on the time in all kernels").endLine();
   }
   putRow(Out, "assumes", Gain.Assumes);
@@ -76,7 +76,7 @@ static void putFinding(Terminal &Out, const RankedFinding &Entry) {
   Out.put(Warns ? "warning: " : "remark: ", Warns ? Ink::Warning : Ink::Remark);
   Out.put(Found.Message, Ink::Bold).put(fmt::format(" [{}]", Found.Rule), Ink::Bold).endLine();
   putSource(Out, Found);
-  putRow(Out, "fix", Found.Advice);
+  putRow(Out, Found.Failure.empty() ? "fix" : "tried", Found.Advice);
   if (Found.Gain)
     putGain(Out, Entry);
   else
@@ -85,7 +85,8 @@ static void putFinding(Terminal &Out, const RankedFinding &Entry) {
   putRows(Out, findingRows(Entry));
   for (const Alternative &Tried : Found.Alternatives) {
     putRow(Out, "also tried", describe(Tried));
-    putEdit(Out, Tried.Edit);
+    if (!Found.Edit)
+      putEdit(Out, Tried.Edit);
   }
 }
 
@@ -143,6 +144,7 @@ static void putKernel(Terminal &Out, const KernelReport &Kernel) {
   if (!Kernel.File.empty())
     Out.put(" at " + describe(locationOf(Kernel)));
   Out.endLine();
+  putRows(Out, summaryRows(Kernel));
   putRows(Out, kernelRows(Kernel));
   putNotes(Out, Kernel.Notes);
 }

@@ -3,6 +3,7 @@
 #include "cli/Terminal.h"
 #include "cli/estimate/KernelEstimate.h"
 #include "engine/Sources.h"
+#include "report/Verdicts.h"
 #include "rules/Wording.h"
 #include "support/Installation.h"
 #include "support/Json.h"
@@ -136,6 +137,7 @@ int estimate(const EstimateArguments &Arguments) {
   if (!Results.Kernels.front().TimeUs)
     throw Error(Failures);
   quoteSources(Results);
+  addVerdicts(Results);
   show(Results, Arguments.Format, Arguments.Output);
   return 0;
 }

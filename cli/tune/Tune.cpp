@@ -5,6 +5,7 @@
 #include "cli/Terminal.h"
 #include "cli/repair/StoredRun.h"
 #include "cli/tune/ProgramSteps.h"
+#include "report/Verdicts.h"
 #include "support/Interrupt.h"
 #include "support/Paths.h"
 #include "support/Subprocess.h"
@@ -111,6 +112,7 @@ int tune(const TuneArguments &Arguments) {
                        Arguments.From ? Results.Program->Command : Recording.Program);
     Base = writePatch(applyTuning(Results, Steps), Output / PatchName);
   }
+  addVerdicts(Results);
   RunFolder(Output).store({Results});
   print(stdout, tuneReport(Results, colourFor(stdout)));
   print(stderr, closingLine(Results, Output / PatchName, Base, Applies));

@@ -1,6 +1,7 @@
 /// Picks the candidate that `tune` hands over for one kernel, and checks it thoroughly.
 #pragma once
 
+#include "analyzers/ProgramGains.h"
 #include "engine/Deadline.h"
 #include "engine/ReplayedLaunch.h"
 #include "engine/checks/Thorough.h"
@@ -8,9 +9,6 @@
 #include "model/Recording.h"
 
 namespace gpuopt {
-
-/// An edit that gains the whole program less than this is not worth a review.
-constexpr double LeastProgramGain = 1.01;
 
 struct Winner {
   Tuned Result; ///< With its Edit. Its Gain is of all the kernel's launches.
