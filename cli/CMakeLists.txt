@@ -3,10 +3,11 @@ list(FILTER command_sources EXCLUDE REGEX "/(Main|[A-Za-z]+CommandLine)\\.cpp$")
 gpuopt_library(commands ${command_sources}
   USES gpuopt_engine gpuopt_record gpuopt_report)
 
-file(GLOB rule_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
-add_custom_command(OUTPUT rules.md COMMAND ${CMAKE_COMMAND} -E cat ${rule_pages} > rules.md
-                   DEPENDS ${rule_pages} VERBATIM)
-gpuopt_embed(gpuopt_commands RulePages ${CMAKE_CURRENT_BINARY_DIR}/rules.md)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md
+                                  ${PROJECT_SOURCE_DIR}/docs/transforms/*.md)
+add_custom_command(OUTPUT pages.md COMMAND ${CMAKE_COMMAND} -E cat ${pages} > pages.md
+                   DEPENDS ${pages} VERBATIM)
+gpuopt_embed(gpuopt_commands Pages ${CMAKE_CURRENT_BINARY_DIR}/pages.md)
 
 add_subdirectory(estimate)
 add_subdirectory(lint)

@@ -32,6 +32,7 @@ struct ReportArguments {
   std::string Format;
   std::optional<Path> Output;
   std::string Session;
+  std::string Kernel;   ///< The only one to show.
   bool Summary = false; ///< Only the few lines for the end of a program, on standard error.
   bool Again = false;
   AnalysisOptions Options;

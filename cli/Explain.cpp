@@ -1,16 +1,11 @@
 #include "cli/Commands.h"
+#include "cli/Pages.h"
 #include "cli/Terminal.h"
 #include "rules/Rules.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace gpuopt {
-namespace embedded {
-/// All of docs/rules, one page after another. Each starts with the heading "# NAME".
-extern const std::string_view RulePages;
-} // namespace embedded
 
 static std::string listOfRules() {
   std::string List;
@@ -26,12 +21,11 @@ int explain(const std::string &Name) {
   }
   // A compile-time warning names its rule with a prefix.
   const std::string Bare = Name.starts_with("gpuopt-") ? Name.substr(7) : Name;
-  const size_t Start = embedded::RulePages.find("# " + Bare + "\n");
-  if (std::ranges::count(allRules(), Bare, &Rule::Name) == 0 || Start == std::string_view::npos)
-    throw Error(
-        fmt::format("there is no rule '{}'. These are the rules:\n{}", Name, listOfRules()));
-  const std::string_view Rest = embedded::RulePages.substr(Start);
-  print(stdout, Rest.substr(0, std::min(Rest.find("\n# "), Rest.size() - 1) + 1));
+  const std::optional<std::string_view> Page = pageOf(Bare);
+  if (!Page)
+    throw Error(fmt::format("there is no rule or transform '{}'. These are the rules:\n{}", Name,
+                            listOfRules()));
+  print(stdout, *Page);
   return 0;
 }
 

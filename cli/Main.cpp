@@ -39,8 +39,8 @@ void addSmallCommands(CLI::App &App, int &Status) {
       App, "clean", "Delete a run's captured input, and keep its reports", Status, clean);
   Folder = defaultRunFolder();
   Clean.add_option("folder", Folder, "The run folder [gpuopt-out]");
-  auto [Explain, Rule] =
-      subcommand(App, "explain", "Show a rule's page, or list the rules", Status, explain);
+  auto [Explain, Rule] = subcommand(
+      App, "explain", "Show the page of a rule or a transform, or list the rules", Status, explain);
   Explain.add_option("rule", Rule, "The rule to show [list them all]");
 
   auto [Access, Warp] =
@@ -70,6 +70,13 @@ int main(int Count, char **Words) {
   if (Count > 0 && Path(Words[0]).filename() == "gpuopt-nvcc")
     return launchNvcc({Words + 1, Words + Count});
   cleanUpOnSignals();
+  // `gpuopt help tune` means `gpuopt tune --help`.
+  std::string Help = "--help";
+  if (Count > 1 && Words[1] == std::string_view("help")) {
+    Count = std::min(Count, 3);
+    Words[1] = Words[Count - 1];
+    Words[Count - 1] = Help.data();
+  }
   CLI::App App("Makes CUDA kernels faster: says which lines waste time, and writes the patch.",
                "gpuopt");
   App.set_version_flag("--version", "gpuopt " + std::string(version()));

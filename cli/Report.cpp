@@ -1,6 +1,7 @@
 #include "cli/Commands.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
+#include "report/Brief.h"
 #include "report/Verdicts.h"
 #include "support/Subprocess.h"
 
@@ -115,7 +116,8 @@ int report(const ReportArguments &Arguments) {
     addVerdicts(*Stored);
   const Outcome Done = Stored ? Outcome{std::move(*Stored)} : finish(First, Arguments);
   if (!Arguments.Summary || Arguments.Output)
-    show(Done.Results, Arguments.Format, Arguments.Output, Arguments.Folders);
+    show(Arguments.Kernel.empty() ? Done.Results : briefOn(Done.Results, Arguments.Kernel),
+         Arguments.Format, Arguments.Output, Arguments.Folders);
   return Done.Unfinished || Done.Results.Kernels.empty() ? CouldNotRun : 0;
 }
 

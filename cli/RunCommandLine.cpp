@@ -148,6 +148,10 @@ void addReport(CLI::App &App, int &Status) {
   Command.add_option("-o,--output", Arguments.Output, "Write it to this file")
       ->check(notASource())
       ->type_name("PATH");
+  Command
+      .add_option("-k,--kernel-name", Arguments.Kernel,
+                  "Show only this kernel, or regex:PATTERN, in brief")
+      ->type_name("NAME");
   Command.add_option("--session", Arguments.Session, "Which of the folder's runs [the newest]");
   Command.add_flag("--summary", Arguments.Summary,
                    "Analyse, and print only a summary on standard error");

@@ -8,6 +8,7 @@ write_basic_package_version_file(${package_folder}/gpuoptConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(DIRECTORY ${package_folder} DESTINATION lib/cmake)
 install(DIRECTORY docs DESTINATION share/doc/gpuopt)
+install(DIRECTORY skills DESTINATION share/gpuopt)
 # With the files that the manual links to.
 foreach(file README.md bench/pairs/README.md examples/recorded/report.json examples/slurm/job.sh
              model/Analysis.h model/RunLayout.h)

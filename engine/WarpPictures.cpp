@@ -16,13 +16,6 @@ struct WorstAccess {
   double waste() const { return Cost.Actual / Cost.Ideal; }
 };
 
-std::optional<Space> spaceOf(const Finding &Found, const std::vector<Diagnosis> &Diagnoses) {
-  for (const Diagnosis &Each : Diagnoses)
-    if (Each.Found.Where == Found.Where && Each.Found.Message == Found.Message)
-      return Each.Pictured;
-  return std::nullopt;
-}
-
 /// Of the accesses that match, the most wasteful one, in the warp that is nearest its mean cost.
 std::optional<WorstAccess> worstAccessIn(const KernelView &Kernel, Space In,
                                          const std::function<bool(const Access &)> &Matches) {
@@ -55,9 +48,27 @@ LaneMap laneMapOf(const WorstAccess &One) {
   return Map;
 }
 
+std::optional<WorstAccess> faultOf(const KernelView &Kernel, const Diagnosis &Diagnosed) {
+  if (!Diagnosed.Pictured)
+    return std::nullopt;
+  return worstAccessIn(Kernel, *Diagnosed.Pictured,
+                       [&](const Access &At) { return At.Where == Diagnosed.Found.Where; });
+}
+
+} // namespace
+
+std::optional<WarpPicture> pictureOf(const KernelView &Kernel, const Diagnosis &Diagnosed) {
+  const std::optional<WorstAccess> Fault = faultOf(Kernel, Diagnosed);
+  if (!Fault || Fault->waste() <= 1)
+    return std::nullopt;
+  return WarpPicture{std::string(nameOf(*Diagnosed.Pictured)), laneMapOf(*Fault)};
+}
+
 /// An edit moves lines, so the mended access is known by its buffer and its kind.
-std::optional<LaneMap> pictureAfter(const KernelView &Kernel, const WorstAccess &Fault, Space In,
+std::optional<LaneMap> pictureAfter(const KernelView &Kernel, const Diagnosis &Diagnosed,
                                     const Facts &Fixed, const TwinImage &Image) {
+  const WorstAccess Fault = faultOf(Kernel, Diagnosed).value();
+  const Space In = *Diagnosed.Pictured;
   Evidence Uncounted{.Input = Kernel.evidence()->Input};
   Uncounted.Input.Launch = Image.Launch;
   changeArguments(Uncounted.Input.Arguments, Image.Changed);
@@ -74,25 +85,21 @@ std::optional<LaneMap> pictureAfter(const KernelView &Kernel, const WorstAccess 
   return After && After->waste() < Fault.waste() ? std::optional(laneMapOf(*After)) : std::nullopt;
 }
 
-} // namespace
-
 void pictureWarps(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses,
                   const std::vector<const Candidate *> &Advised, KernelVersions &Versions,
                   Compiler &Tools, std::vector<Finding> &Findings) {
   std::vector<std::future<void>> Jobs;
   for (size_t Index = 0; Index < Findings.size(); ++Index) {
     Finding &Found = Findings[Index];
-    const std::optional<Space> In = spaceOf(Found, Diagnoses);
-    const std::optional<WorstAccess> Fault =
-        In ? worstAccessIn(Kernel, *In, [&](const Access &At) { return At.Where == Found.Where; })
-           : std::nullopt;
-    if (!Fault || Fault->waste() <= 1)
-      continue;
-    Found.Warp = {std::string(nameOf(*In)), laneMapOf(*Fault)};
-    if (const Candidate *Fixed = Advised[Index]; Fixed && Found.Worthwhile == true)
-      Jobs.push_back(inBackground([&, Fixed, In, Fault] {
-        Found.Warp->After = pictureAfter(
-            Kernel, *Fault, *In, Tools.facts(Versions.recipeOf(*Fixed)).get(), Fixed->Image.Image);
+    const auto Own = std::ranges::find_if(Diagnoses, [&](const Diagnosis &Each) {
+      return Each.Pictured && Each.Found.Where == Found.Where && Each.Found.Rule == Found.Rule;
+    });
+    if (Own != Diagnoses.end())
+      Found.Warp = pictureOf(Kernel, *Own);
+    if (const Candidate *Fixed = Advised[Index]; Found.Warp && Fixed && Found.Worthwhile == true)
+      Jobs.push_back(inBackground([&, Fixed, Own] {
+        Found.Warp->After = pictureAfter(Kernel, *Own, Tools.facts(Versions.recipeOf(*Fixed)).get(),
+                                         Fixed->Image.Image);
       }));
   }
   // A picture only illustrates a gain, so one that fails is left out.

@@ -5,8 +5,15 @@
 
 namespace gpuopt {
 
-/// Advised has a candidate, or null, for each finding. A finding gets no picture if it is about
-/// something else, or its addresses depend on data.
+/// Absent if the finding is about something else, or its addresses depend on data.
+std::optional<WarpPicture> pictureOf(const KernelView &Kernel, const Diagnosis &Diagnosed);
+
+/// For a finding that has a picture. Fixed holds the facts of the kernel that Image launches.
+/// Absent unless the same access is found there, and wastes less.
+std::optional<LaneMap> pictureAfter(const KernelView &Kernel, const Diagnosis &Diagnosed,
+                                    const Facts &Fixed, const TwinImage &Image);
+
+/// Gives each finding both. Advised has a candidate, or null, for each.
 void pictureWarps(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses,
                   const std::vector<const Candidate *> &Advised, KernelVersions &Versions,
                   Compiler &Tools, std::vector<Finding> &Findings);

@@ -18,6 +18,7 @@ struct GradedFinding {
 struct RuleDescription {
   std::string Name;
   std::string Summary;
+  std::string Page; ///< As Markdown.
 };
 
 struct GateResult {

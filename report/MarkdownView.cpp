@@ -74,7 +74,7 @@ static std::string folded(std::string_view Title, const std::string &Body) {
 static Cells fixCells(const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
   const Speedup &Gain = *Found.Gain;
-  return {ifKnown(Found.ProgramSpeedup, formatOverall, "**{}**"),
+  return {ifKnown(Entry.ProgramSpeedup, formatOverall, "**{}**"),
           fmt::format("{} on {} ({})", formatRatio(Gain.Value), code(shortName(*Entry.Kernel, 40)),
                       nameOf(Gain.From)),
           code(describe(Found.Where)), prose(join({Found.Advice, Gain.Assumes}, "; assumes "))};

@@ -1,5 +1,6 @@
 /// The gate's two views for programs.
 #include "report/Diagnostics.h"
+#include "report/UserText.h"
 #include "support/Json.h"
 #include "toolchain/Patch.h"
 
@@ -57,9 +58,12 @@ static size_t characterColumn(std::string_view Line, unsigned Column) {
 
 /// Clang counts bytes, and SARIF characters. Without the line, the column is left out.
 static Json locationOf(const Location &Where, std::string_view Line) {
-  Json Region{{"startLine", std::max(Where.Line, 1U)}};
-  if (Where.Column > 0 && Where.Column <= Line.size())
+  Json Region{{"startLine", std::max(Where.Line, 1U)}, {"endLine", std::max(Where.Line, 1U)}};
+  if (Where.Column > 0 && Where.Column <= Line.size()) {
     Region["startColumn"] = characterColumn(Line, Where.Column);
+    const size_t TokenBytes = std::max<size_t>(excerptOf(Line, Where.Column).Token.size(), 1);
+    Region["endColumn"] = characterColumn(Line, Where.Column + TokenBytes);
+  }
   return {{"physicalLocation", {{"artifactLocation", artifactOf(Where.File)}, {"region", Region}}}};
 }
 
@@ -135,6 +139,8 @@ std::string sarifReport(const GateResult &Gate, const std::string &Root) {
   for (const RuleDescription &Rule : Gate.Rules)
     Rules.push_back({{"id", Rule.Name},
                      {"shortDescription", textOf(Rule.Summary)},
+                     {"fullDescription", textOf(Rule.Summary)},
+                     {"help", {{"text", Rule.Page}, {"markdown", Rule.Page}}},
                      {"properties", {{"tags", Json::array({"performance"})}}}});
   Json Results = Json::array();
   for (const GradedFinding &Each : Gate.Findings)

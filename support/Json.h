@@ -16,6 +16,10 @@ template <class T> std::string toJson(const T &Value, JsonStyle Style = JsonStyl
 /// A missing field keeps its default and an unknown one is ignored. Throws Error, naming Origin.
 template <class T> T fromJson(std::string_view Text, std::string_view Origin);
 
+/// Throws Error for deeper nesting. The library copies an object's members by recursion, so a deep
+/// one would exhaust the stack.
+void expectShallow(std::string_view Text, int MaxDepth);
+
 template <class T> T readJson(const Path &File) {
   return fromJson<T>(readFile(File), File.string());
 }

@@ -102,22 +102,6 @@ inline void expect(bool Holds, const char *What) {
     throw Error(std::string("expected ") + What);
 }
 
-/// The library copies an object's members by recursion, so a deep one would exhaust the stack.
-inline void expectShallow(std::string_view Text) {
-  constexpr int MaxDepth = 128;
-  bool InString = false;
-  int Depth = 0;
-  for (size_t At = 0; At < Text.size() && Depth >= 0; ++At) {
-    const char Letter = Text[At];
-    At += Letter == '\\';
-    InString ^= Letter == '"';
-    if (!InString)
-      Depth += (Letter == '[' || Letter == '{') - (Letter == ']' || Letter == '}');
-    if (Depth > MaxDepth)
-      throw Error("it is nested more than " + std::to_string(MaxDepth) + " deep");
-  }
-}
-
 template <class... Choices> void decodeChoice(const Json &From, std::variant<Choices...> &Value) {
   expect(From.is_object() && From.contains("kind"), "an object with a kind");
   const auto Kind = From["kind"].get<std::string>();
@@ -172,7 +156,7 @@ template <class T> std::string toJson(const T &Value, JsonStyle Style) {
 
 template <class T> T fromJson(std::string_view Text, std::string_view Origin) {
   try {
-    codec::expectShallow(Text);
+    expectShallow(Text, 128);
     T Value{};
     codec::decode(codec::Json::parse(Text), Value);
     return Value;

@@ -1,6 +1,7 @@
 #include "cli/lint/Baseline.h"
 
 #include "cli/lint/Names.h"
+#include "support/Json.h"
 #include "support/Paths.h"
 #include "toolchain/Words.h"
 
@@ -86,11 +87,8 @@ static void requireKeys(const Json &Object, const Words &Keys) {
 }
 
 static Json parseBaseline(const std::string &Text) {
-  Json Root = Json::parse(Text, [](int Depth, Json::parse_event_t, const Json &) {
-    if (Depth > MaxDepth)
-      throw Error(fmt::format("it is nested more than {} deep", MaxDepth));
-    return true;
-  });
+  expectShallow(Text, MaxDepth);
+  Json Root = Json::parse(Text);
   if (Root.contains("version") && Root["version"] != BaselineFormat)
     throw Error(fmt::format("its version is {}, and this gpuopt reads version {}",
                             Root["version"].dump(), BaselineFormat));

@@ -1,6 +1,7 @@
 #include "cli/lint/Lint.h"
 
 #include "cli/Commands.h"
+#include "cli/Pages.h"
 #include "cli/Terminal.h"
 #include "cli/lint/Baseline.h"
 #include "cli/lint/Budgets.h"
@@ -48,6 +49,8 @@ public:
     Selection Chosen = selectFiles(Arguments);
     Gate.Checked.Version = version();
     Gate.Rules = gateRules();
+    for (RuleDescription &Each : Gate.Rules)
+      Each.Page = pageOf(Each.Name).value_or(Each.Summary);
     Gate.Failures = std::move(Chosen.Failures);
     addJobs(Chosen.Commands, true);
     addJobs(Chosen.Includers, false);

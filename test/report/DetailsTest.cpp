@@ -50,31 +50,31 @@ TEST(LineCosts, AreQuotedWithTheirStallsAndTheLinesBetween) {
 TEST(WarpPictures, ShowTheWarpThatWasCounted) {
   const auto [Known, Measured] = recorded("matrix-product");
   const KernelView Kernel(Known, Measured);
-  Finding Found = judge(Known, Measured).at(0).Found;
-  pictureWarp(Kernel, Found);
-  const WarpPicture &Warp = Found.Warp.value();
+  const Diagnosis Found = judge(Known, Measured).at(0);
+  const WarpPicture Warp = pictureOf(Kernel, Found).value();
   EXPECT_EQ(Warp.Space, "global");
   EXPECT_EQ(Warp.Before.Cost, 32U);
   EXPECT_EQ(Warp.Before.Offsets.at(31) - Warp.Before.Offsets.at(30), 2048 * 4);
   EXPECT_LT(Warp.Before.Offsets.at(0), 128);
 
-  pictureFixedWarp(Kernel, {}, Known, Measured.Input.Launch, Found);
-  EXPECT_FALSE(Warp.After) << "nothing was mended";
+  EXPECT_FALSE(pictureAfter(Kernel, Found, Known, {.Launch = Measured.Input.Launch}))
+      << "nothing was mended";
   // In a block that is one thread wide, a warp lies along y, and all its lanes read one element.
-  pictureFixedWarp(Kernel, {}, Known, {{2048, 8, 1}, {1, 256, 1}}, Found);
-  EXPECT_EQ(Warp.After.value().Cost, 1U);
+  EXPECT_EQ(
+      pictureAfter(Kernel, Found, Known, {.Launch = {{2048, 8, 1}, {1, 256, 1}}}).value().Cost, 1U);
 
-  const Fix Widen{.Rewrites = {WidenAccesses{{Known.Accesses[0].Id}, 4}}};
-  pictureFixedWarp(Kernel, Widen, Known, Measured.Input.Launch, Found);
-  EXPECT_EQ(Warp.After.value().Bytes, 16U);
-  EXPECT_EQ(Warp.After.value().Cost, 32U);
+  Facts Widened = Known;
+  for (Access &At : Widened.Accesses)
+    At.Bytes = 16;
+  const LaneMap Wide =
+      pictureAfter(Kernel, Found, Widened, {.Launch = Measured.Input.Launch}).value();
+  EXPECT_EQ(Wide.Bytes, 16U);
+  EXPECT_EQ(Wide.Cost, 32U);
 }
 
 TEST(WarpPictures, AreOnlyForSectorsAndBanks) {
   const auto [Known, Measured] = recorded("global-histogram");
-  Finding Found = judge(Known, Measured).at(0).Found;
-  pictureWarp(KernelView(Known, Measured), Found);
-  EXPECT_FALSE(Found.Warp);
+  EXPECT_FALSE(pictureOf(KernelView(Known, Measured), judge(Known, Measured).at(0)));
 }
 
 } // namespace
