@@ -14,7 +14,7 @@ static KernelReport briefOf(KernelReport Kernel) {
   constexpr double CostlyShare = 0.05;
   constexpr size_t MostLines = 5;
   std::erase_if(Kernel.Source, [](const SourceCost &Line) {
-    return std::max(Line.StallShare, Line.InstructionShare) < CostlyShare;
+    return std::max(Line.StallShare, Line.InstructionShare).value_or(0) < CostlyShare;
   });
   Kernel.Stalls.resize(std::min(Kernel.Stalls.size(), MostLines));
   Kernel.LaunchesTried.clear();
