@@ -1,0 +1,172 @@
+/// tile-shared: a block stages what its threads read in a loop in shared memory, and each thread
+/// computes several outputs from it.
+#include "clang_plugin/transforms/tiling/TileWriter.h"
+
+namespace gpuopt::transform {
+namespace {
+using namespace tiling;
+
+constexpr int64_t FewestTurns = 16;
+/// Under the 48 KiB that a block may declare.
+constexpr uint64_t MostSharedBytes = 44 << 10;
+/// That a thread's outputs may keep in registers together.
+constexpr uint64_t MostKeptValues = 64;
+constexpr size_t MostOffers = 4;
+
+struct Choice {
+  TileShape Shape;
+  double Gain = 0;
+};
+
+/// Each instance of a template must come to the same text, so its own types must not matter.
+uint64_t plannedBytesOf(const KernelCode &Kernel, QualType Type) {
+  const uint64_t Bytes = Kernel.context().getTypeSizeInChars(Type).getQuantity();
+  return Kernel.function().isTemplateInstantiation() && Type->isScalarType()
+             ? std::max<uint64_t>(Bytes, sizeof(double))
+             : Bytes;
+}
+
+uint64_t sharedBytesOf(const TilePlan &Plan, const TileShape &Shape) {
+  uint64_t Bytes = 0;
+  for (const Tile &Each : Plan.Tiles)
+    Bytes += plannedBytesOf(Plan.Kernel, Each.First.Type) * Shape.Turns *
+             (Each.Axis ? Shape.covered(*Each.Axis) + Shape.paddingOf(Each) : 1);
+  return Bytes;
+}
+
+/// Halves the tiles' depth until they fit. Every thread must still have an element to load.
+bool fit(const TilePlan &Plan, TileShape &Shape) {
+  const unsigned Threads = Shape.Threads[0] * Shape.Threads[1];
+  while (sharedBytesOf(Plan, Shape) > MostSharedBytes && Shape.Turns > 4)
+    Shape.Turns /= 2;
+  return sharedBytesOf(Plan, Shape) <= MostSharedBytes &&
+         llvm::all_of(Plan.Tiles, [&](const Tile &Each) {
+           return !Each.Axis || Shape.Turns * Shape.covered(*Each.Axis) % Threads == 0;
+         });
+}
+
+uint64_t keptValuesOf(const TilePlan &Plan) {
+  uint64_t Count = Plan.Sums.size();
+  for (const VarDecl *Each : Plan.State) {
+    const ConstantArrayType *Array = Plan.Kernel.context().getAsConstantArrayType(Each->getType());
+    Count += Array ? Plan.Kernel.context().getConstantArrayElementCount(Array) : 1;
+  }
+  return std::max<uint64_t>(Count, 1);
+}
+
+/// How much of the card the new grid keeps busy. Without a run, large tiles are doubted a little.
+double busyShareOf(const TilePlan &Plan, const TileShape &Shape) {
+  double Blocks = 1;
+  for (const auto &[Axis, Each] : llvm::enumerate(Plan.Points.Axes)) {
+    if (!Each.ObservedExtent)
+      return Shape.Outputs[0] * Shape.Outputs[1] > 16 ? 0.7 : 1;
+    Blocks *= static_cast<double>(*Each.ObservedExtent) / Shape.covered(Axis);
+  }
+  const Observed *Seen = Plan.Kernel.seen();
+  if (Seen)
+    Blocks *= Seen->Launch.Grid[2];
+  const double Places = Seen && Seen->Gpu.Multiprocessors > 0 ? Seen->Gpu.Multiprocessors : 100;
+  return Blocks / (std::ceil(Blocks / Places) * Places);
+}
+
+/// By counting the instructions of a turn, where a load from global memory weighs four.
+double gainOfPlane(const TilePlan &Plan, const TileShape &Shape) {
+  constexpr double LoadWeight = 4, StridedLoadWeight = 32, LoopWeight = 2;
+  const double Outputs = Shape.Outputs[0] * Shape.Outputs[1];
+  const double Work = std::max<double>(Plan.Tiles.size() / 2.0, 1) + LoadWeight * Plan.UntiledLoads;
+  double Before = Work + LoadWeight * Plan.Sums.size();
+  double After = Work + LoopWeight / Outputs;
+  for (const Tile &Each : Plan.Tiles) {
+    const bool WasStrided =
+        Each.Axis && Each.IsContiguousInTurns && Plan.Points.Axes[*Each.Axis].GridAxis == 0;
+    Before += WasStrided ? StridedLoadWeight : LoadWeight;
+    After += (Each.Axis ? Shape.Outputs[*Each.Axis] : 1) / Outputs;
+  }
+  // A loop that becomes an axis of the grid also brings the threads that the kernel lacked.
+  return Before / After * busyShareOf(Plan, Shape) * (Plan.Points.LiftedCounter ? 20 : 1);
+}
+
+std::vector<Choice> choicesFor(const TilePlan &Plan) {
+  const bool HasAxis = llvm::any_of(Plan.Tiles, [](auto &Each) { return Each.Axis.has_value(); });
+  std::vector<Choice> All;
+  if (Plan.Points.Axes.size() == 2 && HasAxis) {
+    for (const auto &[Columns, Rows] :
+         {std::pair(8U, 8U), {4U, 8U}, {4U, 4U}, {2U, 4U}, {2U, 2U}, {1U, 1U}}) {
+      const TileShape Shape{{16, 16}, {Columns, Rows}, Columns >= 4 ? 16U : 32U};
+      All.push_back({Shape, gainOfPlane(Plan, Shape)});
+    }
+  } else if (HasAxis) {
+    All = {{{{32, 1}, {1, 1}, 64}, 2.2}, {{{128, 1}, {1, 1}, 32}, 2}};
+  } else if (Plan.UntiledLoads == 0) {
+    // The cache already broadcasts these loads. What can be gained is in sharing them out.
+    for (const unsigned Outputs : {1, 2, 4}) {
+      const TileShape Shape = Plan.Points.Axes.size() == 2 ? TileShape{{32, 4}, {1, Outputs}, 128}
+                                                           : TileShape{{128, 1}, {Outputs, 1}, 128};
+      if (Outputs == 1 || busyShareOf(Plan, Shape) > 0.7)
+        All.push_back({Shape, Outputs == 2 ? 1.2 : 1.15});
+    }
+  }
+  std::erase_if(All, [&](Choice &Each) {
+    const unsigned Outputs = Each.Shape.Outputs[0] * Each.Shape.Outputs[1];
+    return !fit(Plan, Each.Shape) || (Outputs > 1 && Outputs * keptValuesOf(Plan) > MostKeptValues);
+  });
+  std::ranges::stable_sort(All, std::greater(), &Choice::Gain);
+  All.resize(std::min(All.size(), MostOffers));
+  return All;
+}
+
+std::string adviceFor(const TilePlan &Plan, const TileShape &Shape) {
+  std::set<std::string> Names;
+  for (const Tile &Each : Plan.Tiles)
+    Names.insert(Each.First.At.Name);
+  std::string Advice =
+      fmt::format("stage {} in shared memory, {} turns of the loop over {} at a time",
+                  llvm::join(Names, " and "), Shape.Turns, Plan.Loop.Counter->getNameAsString());
+  if (Shape.Outputs[0] * Shape.Outputs[1] > 1)
+    Advice += fmt::format(", and let each thread compute {} outputs",
+                          Shape.Outputs[0] * Shape.Outputs[1]);
+  if (const VarDecl *Lifted = Plan.Points.LiftedCounter)
+    Advice += fmt::format("; spread the loop over {} across the grid", Lifted->getNameAsString());
+  return Advice;
+}
+
+/// Throws Refusal.
+void offerFor(const KernelCode &Kernel, const CountedLoop &Loop, Offers &Out) {
+  if (Loop.observedTurns(Kernel).value_or(FewestTurns) < FewestTurns)
+    throw Refusal("the loop has too few turns to fill a tile");
+  const TilePlan Plan(Kernel, Loop);
+  const std::vector<Choice> All = Plan.Tiles.empty() ? std::vector<Choice>{} : choicesFor(Plan);
+  if (All.empty())
+    throw Refusal("the loop reads nothing that a tile could share between outputs");
+  for (const auto &[Shape, Gain] : All)
+    Out.add(fmt::format("outputs={}x{} threads={}x{} depth={}", Shape.Outputs[0], Shape.Outputs[1],
+                        Shape.Threads[0], Shape.Threads[1], Shape.Turns),
+            [&](Draft &Edit) {
+              writeTiled(Plan, Shape, Edit);
+              Edit.advise(adviceFor(Plan, Shape));
+              Edit.promise(std::max(Gain, 1.05));
+            });
+}
+
+} // namespace
+
+void tileShared(const KernelCode &Kernel, Offers &Out) {
+  std::vector<const ForStmt *> Loops = allIn<ForStmt>(Kernel.body());
+  std::ranges::stable_sort(Loops, std::greater(),
+                           [&](const Stmt *Each) { return Kernel.loopsAround(*Each).size(); });
+  std::optional<std::string> Reason;
+  for (const ForStmt *Each : Loops) {
+    try {
+      if (const std::optional<CountedLoop> Loop = countedLoopOf(Kernel, *Each)) {
+        offerFor(Kernel, *Loop, Out);
+        return;
+      }
+    } catch (const Refusal &Cause) {
+      Reason = Reason.value_or(Cause.what());
+    }
+  }
+  if (Kernel.lead() && Kernel.lead()->Kind == Fault::UnsharedReuse)
+    throw Refusal(Reason.value_or("it has no counted loop"));
+}
+
+} // namespace gpuopt::transform
