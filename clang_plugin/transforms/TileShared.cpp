@@ -132,9 +132,9 @@ std::string adviceFor(const TilePlan &Plan, const TileShape &Shape) {
 
 /// Throws Refusal.
 void offerFor(const KernelCode &Kernel, const CountedLoop &Loop, Offers &Out) {
+  const TilePlan Plan(Kernel, Loop);
   if (Loop.observedTurns(Kernel).value_or(FewestTurns) < FewestTurns)
     throw Refusal("the loop has too few turns to fill a tile");
-  const TilePlan Plan(Kernel, Loop);
   const std::vector<Choice> All = Plan.Tiles.empty() ? std::vector<Choice>{} : choicesFor(Plan);
   if (All.empty())
     throw Refusal("the loop reads nothing that a tile could share between outputs");
