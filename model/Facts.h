@@ -171,10 +171,12 @@ struct IntegerDivision : Site {
 struct ExactMath : Site {
   std::string Name; ///< As "sinf", or "/".
   std::string FastName;
+  std::optional<ExprId> Divisor;
+  std::vector<ExprId> Arguments; ///< Of a call.
 
   void fields(auto &F) {
     Site::fields(F);
-    F("name", Name)("fast_name", FastName);
+    F("name", Name)("fast_name", FastName)("divisor", Divisor)("arguments", Arguments);
   }
 };
 
@@ -215,6 +217,8 @@ struct Facts {
   std::vector<IntegerDivision> Divisions;
   std::vector<ExactMath> Maths;
   std::vector<PromotedMath> Promotions;
+  std::vector<Site> Barriers; ///< Of the whole block.
+  std::vector<Site> IndirectCalls;
   std::optional<unsigned> MaxThreads; ///< From __launch_bounds__, like MinBlocks.
   std::optional<unsigned> MinBlocks;
   bool UsesBarrier = false;
@@ -230,6 +234,7 @@ struct Facts {
     F("promotions", Promotions)("max_threads", MaxThreads)("min_blocks", MinBlocks);
     F("uses_barrier", UsesBarrier)("uses_warp_primitives", UsesWarpPrimitives);
     F("hides_accesses", HidesAccesses)("notes", Notes)("lines", Lines);
+    F("barriers", Barriers)("indirect_calls", IndirectCalls);
   }
 };
 

@@ -31,6 +31,22 @@ std::span<const Rule> allRules() {
            Fault::Division},
       Rule{"idle-turns", "A loop goes on counting after its work has ended.", findIdleTurns,
            Fault::IdleTurns},
+      Rule{"few-threads", "Too few threads each run a long loop.", findFewThreads,
+           Fault::FewThreads},
+      Rule{"unshared-reuse", "The threads of a block each load the same data.", findUnsharedReuse,
+           Fault::UnsharedReuse},
+      Rule{"little-work", "Each thread does too little to cover its start and its waits.",
+           findLittleWork, Fault::LittleWork},
+      Rule{"barrier-cost", "Barriers follow each other too closely.", findCostlyBarriers,
+           Fault::Synchronising},
+      Rule{"serial-loads", "A loop waits for a load in every turn.", findSerialLoads,
+           Fault::SerialLoads},
+      Rule{"invariant-work", "A loop or a block computes the same costly value again.",
+           findInvariantWork, Fault::InvariantWork},
+      Rule{"steady-argument", "An argument that could be a constant steers a hot loop.",
+           findSteadyArguments, Fault::SteadyArgument},
+      Rule{"indirect-call", "A virtual call, or one through a pointer, cannot be inlined.",
+           findIndirectCalls, Fault::IndirectCall},
   };
   return Table;
 }

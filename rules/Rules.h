@@ -53,5 +53,13 @@ std::vector<Diagnosis> findSlowMath(const KernelView &Kernel);
 std::vector<Diagnosis> findNarrowAccesses(const KernelView &Kernel);
 std::vector<Diagnosis> findIntegerDivisions(const KernelView &Kernel);
 std::vector<Diagnosis> findIdleTurns(const KernelView &Kernel);
+std::vector<Diagnosis> findFewThreads(const KernelView &Kernel);
+std::vector<Diagnosis> findUnsharedReuse(const KernelView &Kernel);
+std::vector<Diagnosis> findLittleWork(const KernelView &Kernel);
+std::vector<Diagnosis> findCostlyBarriers(const KernelView &Kernel);
+std::vector<Diagnosis> findSerialLoads(const KernelView &Kernel);
+std::vector<Diagnosis> findInvariantWork(const KernelView &Kernel);
+std::vector<Diagnosis> findSteadyArguments(const KernelView &Kernel);
+std::vector<Diagnosis> findIndirectCalls(const KernelView &Kernel);
 
 } // namespace gpuopt

@@ -67,6 +67,14 @@ bool isCutToWhole(const Instruction &Step) {
   });
 }
 
+std::vector<ExprId> numbersPassedBy(CallBase &Call, Describer &Describe) {
+  std::vector<ExprId> Numbers;
+  for (const Use &Argument : Call.args())
+    if (!Argument->getType()->isPointerTy())
+      Numbers.push_back(Describe.operandOf(Call, Argument.getOperandNo()));
+  return Numbers;
+}
+
 /// Adds nothing if LLVM or libdevice approximates it already, or if no approximation is safe.
 void addExactMath(const FlatKernel &Kernel, Instruction &Step, Describer &Describe, Facts &Into) {
   if (isCutToWhole(Step))
@@ -80,12 +88,14 @@ void addExactMath(const FlatKernel &Kernel, Instruction &Step, Describer &Descri
     if (!Step.hasApproxFunc() && Kernel.tools().header().PreciseDivision != false &&
         !(Bottom && Bottom->getValueAPF().getExactInverse(nullptr)) &&
         !(ByRoot && !ExactRoots && Top && Top->isExactlyValue(1)))
-      Into.Maths.push_back({Describe.siteOf(Step), "/", ByRoot ? "rsqrtf" : "__fdividef"});
+      Into.Maths.push_back({Describe.siteOf(Step), "/", ByRoot ? "rsqrtf" : "__fdividef",
+                            Describe.operandOf(Step, 1)});
   } else if (Name.consume_front("__nv_")) {
     if (is_contained({"sinf", "cosf", "sincosf", "tanf", "expf", "exp10f", "logf", "log2f",
                       "log10f", "powf"},
                      Name.str()))
-      Into.Maths.push_back({Describe.siteOf(Step), Name.str(), "__" + Name.str()});
+      Into.Maths.push_back({Describe.siteOf(Step), Name.str(), "__" + Name.str(), std::nullopt,
+                            numbersPassedBy(cast<CallBase>(Step), Describe)});
     else if (Name == "sqrtf" && ExactRoots)
       Into.Maths.push_back(
           {Describe.siteOf(Step), "sqrtf", "an approximate root (--prec-sqrt=false)"});
@@ -121,6 +131,14 @@ void addDivision(Instruction &Step, Describer &Describe, Facts &Into) {
   Into.Divisions.push_back(std::move(Division));
 }
 
+void addCall(const FlatKernel &Kernel, CallBase &Call, Describer &Describe, Facts &Into) {
+  addLimits(Kernel, Call, Into);
+  if (Call.isIndirectCall() && Kernel.isUsersOwn(Call))
+    Into.IndirectCalls.push_back(Describe.siteOf(Call));
+  else if (calleeName(Call).starts_with("llvm.nvvm.barrier"))
+    Into.Barriers.push_back(Describe.siteOf(Call));
+}
+
 void addLine(const FlatKernel &Kernel, const Instruction &Step, Facts &Into) {
   Location Where = Kernel.locate(Step);
   Where.Column = 0;
@@ -140,7 +158,7 @@ Facts factsOf(const FlatKernel &Kernel) {
     Known.UsesBarrier |= isSynchronising(Step);
     Known.UsesWarpPrimitives |= isWarpPrimitive(Step);
     if (auto *Call = dyn_cast<CallBase>(&Step))
-      addLimits(Kernel, *Call, Known);
+      addCall(Kernel, *Call, Describe, Known);
     if (specialRegisterOf(Step))
       Describe.exprOf(&Step, Step.getParent());
     if (Step.isIntDivRem() && Step.getType()->isIntegerTy())

@@ -1,6 +1,7 @@
 /// Keeps in a variable an element that each turn of a loop uses, or that one turn leaves for the
 /// next.
 #include "clang_plugin/transforms/serial/LoopTurn.h"
+#include "clang_plugin/transforms/serial/Pragmas.h"
 
 #include <list>
 
@@ -343,7 +344,8 @@ void keepInRegisters(const KernelCode &Kernel, Offers &Out) {
   const Overlaps Memory(Kernel);
   std::list<Promotion> Chosen;
   for (const Stmt *Loop : editableLoopsOf(Kernel)) {
-    if (llvm::any_of(Chosen, [&](const Promotion &Outer) { return contains(Outer.loop(), *Loop); }))
+    if (hasHiddenPragma(Kernel, *Loop) ||
+        llvm::any_of(Chosen, [&](const Promotion &Outer) { return contains(Outer.loop(), *Loop); }))
       continue;
     if (!Chosen.emplace_back(Kernel, Memory, *Loop).isWorthwhile())
       Chosen.pop_back();

@@ -21,8 +21,9 @@ class BatchWriter {
 public:
   BatchWriter(const Lookahead &Plan, Draft &Edit, std::string Batch)
       : Plan(Plan), Turn(Plan.Turn), Kernel(Turn.kernel()), Code(Kernel.survey()), Edit(Edit),
-        Batch(std::move(Batch)), Slot(fresh("turn")),
-        StopsShort(Plan.EndsOnData || llvm::any_of(Turn.jumps(), llvm::IsaPred<BreakStmt>)) {
+        Inside(Code), Batch(std::move(Batch)),
+        StopsShort(Plan.EndsOnData || llvm::any_of(Turn.jumps(), llvm::IsaPred<BreakStmt>)),
+        Slot((StopsShort ? Edit : Inside).freshName(*Kernel.functionOf(Turn.loop()), "turn")) {
     for (const Fetch &Each : Plan.Fetches)
       Arrays.push_back(fresh(bufferNameOf(*Each.Uses.front()) + " ahead"));
     for (const Stepper &Each : Plan.Steppers)
@@ -63,7 +64,7 @@ public:
 
 private:
   std::string fresh(const std::string &Words) {
-    return Edit.freshName(*Kernel.functionOf(Turn.loop()), Words);
+    return Inside.freshName(*Kernel.functionOf(Turn.loop()), Words);
   }
 
   std::string slotOf(const Fetch &Each) const {
@@ -169,9 +170,12 @@ private:
   const KernelCode &Kernel;
   const Survey &Code;
   Draft &Edit;
-  const std::string Batch, Slot;
+  Draft
+      Inside; ///< Only gives the names that last as long as the loop, which other loops may reuse.
+  const std::string Batch;
   /// A break, or a test of loaded data, ends the outer loop by leaving the batch unfinished.
   const bool StopsShort;
+  const std::string Slot;
   std::vector<std::string> Arrays; ///< One for each fetch.
   std::vector<std::string> Scouts; ///< One for each stepper: its copy that runs ahead.
   std::set<std::string> Declared;
@@ -221,7 +225,7 @@ void writeBatches(const KernelCode &Kernel, const std::vector<const Lookahead *>
   for (const Lookahead *Plan : Plans) {
     const FunctionDecl &Owner = *Kernel.functionOf(Plan->Turn.loop());
     if (!Constants.contains(&Owner)) {
-      Constants[&Owner] = Edit.freshName(Owner, "load batch");
+      Constants[&Owner] = Draft(Kernel.survey()).freshName(Owner, "load batch");
       const Stmt &First = **llvm::find_if(statementsOf(*Owner.getBody()), [&](const Stmt *Each) {
         return contains(*Each, Plan->Turn.loop());
       });
@@ -249,7 +253,7 @@ void loadAhead(const KernelCode &Kernel, Offers &Out) {
   std::list<Lookahead> Plans;
   unsigned Largest = 0;
   for (const Stmt *Loop : editableLoopsOf(Kernel)) {
-    if (isSettled(Kernel, *Loop))
+    if (isSettled(Kernel, *Loop) || hasHiddenPragma(Kernel, *Loop))
       continue;
     const Lookahead &Plan = Plans.emplace_back(Kernel, Memory, *Loop);
     const unsigned Own = Plan.Fetches.empty() ? 0 : largestBatchOf(Plan, HasFewThreads);

@@ -15,6 +15,14 @@ size_t lineStartIn(StringRef Text, size_t Offset) {
   return Text.take_front(Offset).rfind('\n') + 1;
 }
 
+/// Where the #if starts, if Text ends with one that holds only a `#pragma unroll`.
+size_t conditionalPragmaStart(StringRef Text) {
+  const auto [Rest, Pragma] = Text.rsplit('\n').first.rsplit('\n');
+  const StringRef Test = Rest.rsplit('\n').second.ltrim();
+  return Pragma.contains("pragma unroll") && Test.starts_with("#if") ? Test.data() - Text.data()
+                                                                     : StringRef::npos;
+}
+
 /// The statement that ends Outer.
 const Stmt &lastOf(const Stmt &Outer) {
   const auto *If = dyn_cast<IfStmt>(&Outer);
@@ -83,7 +91,9 @@ Span withComments(const Survey &Code, Span Bytes) {
     const StringRef Before = Text.take_front(Line - 1);
     const StringRef Above = Before.drop_front(lineStartIn(Text, Line - 1)).trim();
     size_t Start = Above.data() - Text.data();
-    if (!Above.starts_with("//"))
+    if (Above.starts_with("#endif"))
+      Start = conditionalPragmaStart(Before);
+    else if (!Above.starts_with("//"))
       Start = Above.ends_with("*/") ? Before.rfind("/*") : StringRef::npos;
     if (Start == StringRef::npos || !Text.slice(lineStartIn(Text, Start), Start).trim().empty())
       break;

@@ -88,7 +88,7 @@ public:
                    (Pattern.param_empty() ? "" : ",\n") + llvm::join(Added, ", "));
     Edit.replace(
         Body.end(),
-        fmt::format("\n\n{0}{{\n// As constants, the usual values let the compiler unroll "
+        fmt::format("\n\n{0}{{\n  // As constants, the usual values let the compiler unroll "
                     "loops and fold branches and divisions.\n{1}if ({2}) {{\n{3}{4}({5});\n"
                     "}} else {{\n{4}({6});\n}}\n}}",
                     textOf(Code, Head), Constants, llvm::join(Tests, " && "), Copies, Callee,

@@ -16,17 +16,22 @@ const LoopHintAttr *unrollPragmaOf(const KernelCode &Kernel, const Stmt &Loop) {
   return nullptr;
 }
 
-bool canTakePragma(const KernelCode &Kernel, const Stmt &Loop) {
-  const std::optional<Span> Bytes = findSpan(Kernel.survey(), Loop.getBeginLoc());
-  if (!Bytes || Loop.getBeginLoc().isMacroID() || isa<AttributedStmt>(Kernel.parentOf(Loop)) ||
-      Kernel.isShared(*Kernel.functionOf(Loop)))
+bool hasHiddenPragma(const KernelCode &Kernel, const Stmt &Loop) {
+  if (isa<AttributedStmt>(Kernel.parentOf(Loop)))
     return false;
-  for (StringRef Above = textBefore(Kernel.survey(), *Bytes).rtrim();;) {
+  const Span Start = spanOf(Kernel.survey(), Loop.getBeginLoc());
+  for (StringRef Above = textBefore(Kernel.survey(), Start).rtrim();;) {
     const auto [Rest, Line] = Above.rsplit('\n');
     if (!Line.ltrim().starts_with("#") || Line.contains("unroll"))
-      return !Line.ltrim().starts_with("#");
+      return Line.ltrim().starts_with("#");
     Above = Rest.rtrim();
   }
+}
+
+bool canTakePragma(const KernelCode &Kernel, const Stmt &Loop) {
+  return !Loop.getBeginLoc().isMacroID() && findSpan(Kernel.survey(), Loop.getBeginLoc()) &&
+         !isa<AttributedStmt>(Kernel.parentOf(Loop)) && !hasHiddenPragma(Kernel, Loop) &&
+         !Kernel.isShared(*Kernel.functionOf(Loop));
 }
 
 void addUnrollPragma(const KernelCode &Kernel, Draft &Edit, const Stmt &Loop,
