@@ -14,14 +14,38 @@ constexpr unsigned MostWordsInFullCard = 32;
 constexpr unsigned MostWords = 128;
 /// The body is copied for each turn of a batch, and must still fit the instruction cache.
 constexpr size_t MostNodesInBatch = 6000;
+/// About ten lines.
+constexpr size_t MostNodesToRepeat = 400;
+/// In this time a thread waits for DRAM some hundred times.
+constexpr double LongLoopUs = 100;
 constexpr double AtARoof = 0.8;
+
+/// The loop's head, if its batches are to be whole ones, with no test in each turn. A test costs a
+/// lone warp about 25 cycles. The price is a second copy of the body, for the last turns.
+std::optional<CountedLoop> headForWholeBatches(const Lookahead &Plan, unsigned Turns) {
+  const KernelCode &Kernel = Plan.Turn.kernel();
+  const std::optional<CountedLoop> Counted = countedLoopOf(Kernel, Plan.Turn.loop());
+  if (!Counted || Plan.EndsOnData || Plan.Exits.size() > 1 || Counted->Test == BO_NE ||
+      Counted->CountsDown != (Counted->Test == BO_GT || Counted->Test == BO_GE) ||
+      !Counted->Bound->getType()->isIntegerType() ||
+      llvm::any_of(Plan.Turn.jumps(), llvm::IsaPred<BreakStmt>) ||
+      !Plan.Turn.effects().Barriers.empty() || !Plan.Turn.effects().WarpOperations.empty() ||
+      llvm::any_of(declaredIn(Plan.Turn.body()), std::mem_fn(&VarDecl::isStaticLocal)) ||
+      allIn<Stmt>(Plan.Turn.body()).size() > MostNodesToRepeat)
+    return std::nullopt;
+  const std::optional<int64_t> Seen = Counted->observedTurns(Kernel);
+  // A loop whose length is not known may be too short for a whole batch.
+  const bool IsLong = Seen ? *Seen >= 2 * Turns || *Seen % Turns == 0
+                           : Kernel.seen() && Kernel.seen()->TimeUs >= LongLoopUs;
+  return IsLong ? Counted : std::nullopt;
+}
 
 /// Writes one loop in batches.
 class BatchWriter {
 public:
-  BatchWriter(const Lookahead &Plan, Draft &Edit, std::string Batch)
+  BatchWriter(const Lookahead &Plan, Draft &Edit, std::string Batch, unsigned Turns)
       : Plan(Plan), Turn(Plan.Turn), Kernel(Turn.kernel()), Code(Kernel.survey()), Edit(Edit),
-        Inside(Code), Batch(std::move(Batch)),
+        Inside(Code), Batch(std::move(Batch)), Counted(headForWholeBatches(Plan, Turns)),
         StopsShort(Plan.EndsOnData || llvm::any_of(Turn.jumps(), llvm::IsaPred<BreakStmt>)),
         Slot((StopsShort ? Edit : Inside).freshName(*Kernel.functionOf(Turn.loop()), "turn")) {
     for (const Fetch &Each : Plan.Fetches)
@@ -41,24 +65,20 @@ public:
       Loads += roundText(Round);
 
     const Copy Fed = withFetchedValues();
-
-    const std::string GoesOn = StopsShort ? Slot + " == " + Batch : textOf(Code, *Turn.condition());
-    std::string Start = Turn.start() ? textOf(Code, *Turn.start()) : "";
-    Start = StringRef(Start).rtrim("; ");
-    const auto *Block = dyn_cast<CompoundStmt>(&Turn.body());
-    const std::string Body = Block
-                                 ? Fed.text(insideOf(Code, *Block))
-                                 : Fed.text(withComments(Code, statementSpanOf(Code, Turn.body())));
+    const std::string Test =
+        Counted ? "" : "if (" + testText(*Turn.condition(), false, Fed) + ") break;\n";
     const std::string Turns =
         batchLoopText(Turn.increment() ? ", " + textOf(Code, *Turn.increment()) : "",
-                      fmt::format("if ({}) break;\n{}\n", testText(*Turn.condition(), false, Fed),
-                                  StringRef(Body).trim().str()));
+                      Test + bodyText(Fed) + "\n");
+    const std::string GoesOn = StopsShort ? Slot + " == " + Batch : textOf(Code, *Turn.condition());
+    const std::string Start =
+        Turn.start() ? StringRef(textOf(Code, *Turn.start())).rtrim("; ").str() : "";
     Edit.replaceStatement(Kernel, Turn.loop(),
-                          fmt::format("{}{} {{\n{}{}}}",
+                          fmt::format("{}{} {{\n{}{}{}}}",
                                       StopsShort ? fmt::format("int {} = {};\n", Slot, Batch) : "",
                                       Start.empty() ? "while (" + GoesOn + ")"
                                                     : fmt::format("for ({}; {};)", Start, GoesOn),
-                                      Loads, Turns));
+                                      Counted ? tailText() : "", Loads, Turns));
     Plan.Assumed.stateIn(Edit);
   }
 
@@ -69,6 +89,31 @@ private:
 
   std::string slotOf(const Fetch &Each) const {
     return Arrays[&Each - Plan.Fetches.data()] + "[" + Slot + "]";
+  }
+
+  std::string bodyText(const Copy &Changes) const {
+    const auto *Block = dyn_cast<CompoundStmt>(&Turn.body());
+    const Span Bytes =
+        Block ? insideOf(Code, *Block) : withComments(Code, statementSpanOf(Code, Turn.body()));
+    return StringRef(Changes.text(Bytes)).trim().str();
+  }
+
+  /// The old loop, for when less than a batch is left. The distance to the bound cannot overflow.
+  std::string tailText() const {
+    const std::string Counter = Counted->Counter->getNameAsString();
+    const std::string Bound = operandTextOf(Code, *Counted->Bound);
+    const bool IsZero = Bound == "0" && Counted->CountsDown;
+    const bool Includes = Counted->Test == BO_LE || Counted->Test == BO_GE;
+    const std::string Reach = Counted->Step
+                                  ? fmt::format("{} ({} - 1LL) * {}", Includes ? "<" : "<=", Batch,
+                                                operandTextOf(Code, *Counted->Step))
+                                  : "< " + Batch + (Includes ? " - 1" : "");
+    return fmt::format("if ({} {}) {{\nfor (; {}; {}) {{\n{}\n}}\nbreak;\n}}\n",
+                       IsZero                ? Counter
+                       : Counted->CountsDown ? Counter + " - " + Bound
+                                             : Bound + " - " + Counter,
+                       Reach, textOf(Code, *Turn.condition()), textOf(Code, *Turn.increment()),
+                       bodyText(Copy(Kernel)));
   }
 
   std::string batchLoopText(const std::string &Steps, const std::string &Body) const {
@@ -119,9 +164,10 @@ private:
 
     std::vector<std::pair<const Stmt *, std::string>> Lines;
     for (const Exit &Each : Plan.Exits)
-      Lines.emplace_back(
-          Each.Condition,
-          fmt::format("if ({}) break;\n", testText(*Each.Condition, Each.EndsIf, Ahead)));
+      if (!Counted)
+        Lines.emplace_back(
+            Each.Condition,
+            fmt::format("if ({}) break;\n", testText(*Each.Condition, Each.EndsIf, Ahead)));
     for (const Fetch &Each : Plan.Fetches)
       if (Each.Round == Round)
         Lines.emplace_back(&Each.node(), fetchText(Each, Ahead));
@@ -173,6 +219,7 @@ private:
   Draft
       Inside; ///< Only gives the names that last as long as the loop, which other loops may reuse.
   const std::string Batch;
+  const std::optional<CountedLoop> Counted; ///< Set if all batches are whole.
   /// A break, or a test of loaded data, ends the outer loop by leaving the batch unfinished.
   const bool StopsShort;
   const std::string Slot;
@@ -181,11 +228,16 @@ private:
   std::set<std::string> Declared;
 };
 
-/// True if the compiler will unroll it wholly, or has been told not to unroll it.
+/// True if the compiler will unroll it wholly or has been told not to, or if it runs the last turns
+/// after some batches.
 bool isSettled(const KernelCode &Kernel, const Stmt &Loop) {
   constexpr int64_t FewTurns = 8;
   const std::optional<CountedLoop> Counted = countedLoopOf(Kernel, Loop);
   if (Counted && Counted->constantTurns(Kernel).value_or(INT64_MAX) <= FewTurns)
+    return true;
+  const std::vector<const Stmt *> Beside = statementsOf(*Kernel.parentOf(Loop));
+  if (isa<ForStmt>(Loop) && !cast<ForStmt>(Loop).getInit() && Beside.size() == 2 &&
+      isa<BreakStmt>(Beside[1]))
     return true;
   const LoopHintAttr *Pragma = unrollPragmaOf(Kernel, Loop);
   if (!Pragma)
@@ -234,7 +286,7 @@ void writeBatches(const KernelCode &Kernel, const std::vector<const Lookahead *>
                                  "for memory once.\nconstexpr int {} = {};",
                                  Constants[&Owner], Turns));
     }
-    BatchWriter(*Plan, Edit, Constants[&Owner]).write();
+    BatchWriter(*Plan, Edit, Constants[&Owner], Turns).write();
     for (const Fetch &Each : Plan->Fetches)
       Buffers.insert(bufferNameOf(*Each.Uses.front()));
   }

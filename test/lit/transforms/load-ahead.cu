@@ -1,4 +1,6 @@
 // RUN: try-transform -t load-ahead -p batch=8 --run --sizes 37x20,1x1,5x8 %s | FileCheck %s
+// RUN: try-transform -t load-ahead -k scan -p batch=8 --then load-ahead --run --sizes 3x20 %s \
+// RUN:   | not grep -F "+ load-ahead"
 
 #define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 
@@ -7,7 +9,7 @@
 // CHECK: run: passed
 // CHECK: + constexpr int loadBatch = 8;
 // CHECK: + T xAhead[loadBatch];
-// CHECK: + if (nextK >= m)
+// CHECK: + if (m - k < loadBatch) {
 // CHECK: + x[at] = xAhead[turn] - (carry + aAhead[turn]);
 template <class T> __global__ void scan(T *x, const T *a, int n, int m) {
   int i = INDEX;
@@ -70,6 +72,15 @@ __device__ void smooth(float *c, int count, int step) {
 __global__ void columns(float *x, int n, int m) {
   if (INDEX < n)
     smooth(x + INDEX, m, n * sizeof(float));
+}
+
+// Whole batches with a step, and a bound that is included.
+// CHECK-LABEL: kernel backwards
+// CHECK: run: passed
+// CHECK: + if (k - 1 < (loadBatch - 1LL) * 3) {
+__global__ void backwards(float *x, int m) {
+  for (int k = 3 * m; k >= 1; k -= 3)
+    x[k] += x[k - 1];
 }
 
 // A bound that is tested in the body also stops the loads.
@@ -136,5 +147,6 @@ void runAll(int n, int m) {
   gather<<<1, 5>>>(buffer<int>(8 * m, -n, n - 1), buffer<float>(n), zeros<float>(5), m);
   sort<<<blocks, 32>>>(buffer<float>(n * m), n, m);
   columns<<<blocks, 32>>>(buffer<float>(n * m), n, m);
+  backwards<<<1, 1>>>(buffer<float>(3 * m + 1), m);
   guarded<<<1, 4>>>(buffer<float>(m), zeros<float>(4), m);
 }
