@@ -253,10 +253,12 @@ private:
                  builtinOf(*Each->getRHS()->IgnoreParenCasts());
         }))
       Edit.assume("a launch has fewer than 2^32 threads");
+    const Stmt &First = *Kernel.body().body_front();
     Edit.addBefore(
-        Kernel, *Kernel.body().body_front(),
-        fmt::format("// The last block may reach past the end of the work.\nif ({})\nreturn;\n",
-                    llvm::join(Tests, " || ")));
+        Kernel, First,
+        (Kernel.lineOf(First) == Kernel.lineOf(Kernel.body()) ? "\n" : "") +
+            fmt::format("// The last block may reach past the end of the work.\nif ({})\nreturn;\n",
+                        llvm::join(Tests, " || ")));
   }
 
   const KernelCode &Kernel;

@@ -79,7 +79,7 @@ public:
     std::vector<Offers::Offer> Own = offersOf(Each, Instances.front());
     for (const KernelCode &Other : llvm::drop_begin(Instances))
       if (llvm::any_of(Own, [](auto &One) { return One.Made.Refusal.empty(); }))
-        requireAgreement(Own, offersOf(Each, Other));
+        requireAgreement(Own, offersOf(Each, Other), isLaunchedHere(Other));
     std::vector<Proposal> All;
     for (Offers::Offer &One : Own) {
       try {
@@ -153,8 +153,21 @@ private:
     return std::move(Out.All);
   }
 
+  static bool isLaunchedHere(const KernelCode &Kernel) {
+    return llvm::any_of(Kernel.survey().Launches, [&](const CUDAKernelCallExpr *Launch) {
+      return declaresSameEntity(Launch->getDirectCallee(), &Kernel.function());
+    });
+  }
+
+  /// One instance's change is written into the launches of all.
+  static bool haveSameShape(const Proposal &One, const Proposal &Other) {
+    const LaunchChange First = One.Relaunch.value_or(LaunchChange());
+    const LaunchChange Second = Other.Relaunch.value_or(LaunchChange());
+    return First.Grid == Second.Grid && First.Block == Second.Block;
+  }
+
   static void requireAgreement(std::vector<Offers::Offer> &Own,
-                               const std::vector<Offers::Offer> &Others) {
+                               const std::vector<Offers::Offer> &Others, bool AreLaunched) {
     for (Offers::Offer &One : Own) {
       Proposal &Made = One.Made;
       if (!Made.Refusal.empty())
@@ -164,7 +177,8 @@ private:
                (Other.Made.Parameters.empty() && !Other.Made.Refusal.empty());
       });
       if (Same != Others.end() && Same->Made.Replacements == Made.Replacements &&
-          Same->Made.Refusal.empty()) {
+          Same->Made.Refusal.empty() &&
+          (!AreLaunched || !One.NeedsLaunchesWritten || haveSameShape(Made, Same->Made))) {
         Made.Class = std::max(Made.Class, Same->Made.Class);
         if (!StringRef(Made.Assumes).contains(Same->Made.Assumes))
           Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + Same->Made.Assumes;

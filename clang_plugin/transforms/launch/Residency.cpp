@@ -8,6 +8,8 @@ namespace gpuopt::transform {
 namespace {
 
 constexpr double RoofShare = 0.92;
+/// Some other limit is met before an idle card is that much busier.
+constexpr double MostGain = 16;
 
 /// In proportion to the multiprocessors that have a block. More threads on each hide more latency,
 /// with less and less effect.
@@ -30,7 +32,7 @@ bool isAtTheRoof(const KernelCode &Kernel) {
 double gainFromResidency(const Observed &Seen, const LaunchShape &New) {
   if (Seen.Gpu.Multiprocessors == 0 || speedOf(Seen, Seen.Launch) == 0)
     return 1;
-  return speedOf(Seen, New) / speedOf(Seen, Seen.Launch);
+  return std::min(speedOf(Seen, New) / speedOf(Seen, Seen.Launch), MostGain);
 }
 
 } // namespace gpuopt::transform

@@ -155,12 +155,14 @@ std::pair<std::string, Formula::Binding> spelled(const Formula &Whole) {
 
 } // namespace
 
+LaunchTerm::Form operationOf(Formula::Form Kind) {
+  return llvm::find_if(Operations, [&](auto Each) { return Each.first == Kind; })->second;
+}
+
 Formula Formula::of(Form Kind, const Formula &Left, const Formula &Right) {
-  if (Left.Kind == Number && Right.Kind == Number) {
-    const auto Same = llvm::find_if(Operations, [&](auto Each) { return Each.first == Kind; });
+  if (Left.Kind == Number && Right.Kind == Number)
     return number(
-        term::binary(Same->second, term::number(Left.Value), term::number(Right.Value)).Value);
-  }
+        term::binary(operationOf(Kind), term::number(Left.Value), term::number(Right.Value)).Value);
   switch (Kind) {
   case Add:
   case Subtract:

@@ -26,11 +26,12 @@ struct Formula {
   /// As the source has it. Empty if it was computed, or is only a part of a macro's definition.
   std::string Text;
   Binding Binds = Operand;
+  const Expr *Node = nullptr; ///< Null if it was computed, or the edit declares it at the launch.
 
   // A leaf is a name, a macro, or an expression that is not taken apart.
-  std::string Key;            ///< Leaves with the same one have the same value.
-  const Expr *Node = nullptr; ///< Null for a variable that the edit declares at the launch.
-  bool IsInMacro = false;     ///< Text is from the definition of the macro that holds the launch.
+  std::string Key; ///< Leaves with the same one have the same value.
+
+  bool IsInMacro = false; ///< Text is from the definition of the macro that holds the launch.
   const VarDecl *Variable = nullptr; ///< Set if it names a local variable that never changes.
   Home Defined;                      ///< That variable's.
   std::shared_ptr<const Formula> Definition; ///< Of the variable or the macro.
@@ -60,6 +61,8 @@ struct Formula {
   /// In parentheses if it binds less than Needed. Throws Refusal if a leaf has no text.
   std::string source(Binding Needed = Loose) const;
 };
+
+LaunchTerm::Form operationOf(Formula::Form Kind);
 
 /// Old gives the formula for each part of the old launch that Term reads.
 Formula formulaOf(const LaunchTerm &Term, llvm::function_ref<Formula(const LaunchTerm &)> Old);

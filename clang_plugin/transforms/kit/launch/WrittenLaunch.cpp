@@ -87,6 +87,8 @@ public:
     const std::optional<Span> Bytes = findSpan(Code, Value.getSourceRange());
     const Expr *Divisor = nullptr;
     std::optional<Formula> Parts = structureOf(Value, Divisor);
+    if (Parts && !Parts->Node)
+      Parts->Node = &Value;
     if (Parts && !Bytes)
       return *Parts;
     const std::optional<Span> Below =
@@ -126,6 +128,8 @@ public:
     Made.Binds = Formula::Operand;
     if (Axis)
       define(Made, Object, Axis);
+    else if (const Expr *Given = fieldOf(Object, Path))
+      Made.Definition = std::make_shared<Formula>(number(*Given));
     return Made;
   }
 
@@ -155,13 +159,28 @@ private:
   }
 
   Formula leaf(const Expr &Value) const {
-    Formula Made{.Kind = Formula::Leaf, .Key = Host.keyOf(Value), .Node = &Value};
+    Formula Made{.Kind = Formula::Leaf, .Node = &Value, .Key = Host.keyOf(Value)};
     Made.Constant = constantOf(Value, Code.Context);
     spell(Made, Value);
     // A macro's name tells it from another that happens to have the same value.
     if (isFromMacro(bare(Value).getExprLoc()) && !isa<DeclRefExpr>(bare(Value)))
       Made.Key += Made.Text;
     return Made;
+  }
+
+  /// What a list in braces gives to one member of a struct that never changes.
+  const Expr *fieldOf(const Expr &Object, StringRef Path) const {
+    const VarDecl *Variable = variableOf(Object);
+    const auto *List = dyn_cast<InitListExpr>(
+        &uncopied(Variable && Host.isFixed(*Variable) ? *Variable->getInit() : Object));
+    const CXXRecordDecl *Record = List ? List->getType()->getAsCXXRecordDecl() : nullptr;
+    if (Record && !Record->isUnion() && Record->getNumBases() == 0 &&
+        !(Variable && mentions(*List, *Variable)))
+      for (const auto &[Field, Given] : llvm::zip(Record->fields(), List->inits()))
+        if (Field->getName() == Path.drop_front() && Field->getType()->isIntegerType() &&
+            !isa<CXXDefaultInitExpr, ImplicitValueInitExpr>(Given))
+          return Given;
+    return nullptr;
   }
 
   void define(Formula &Name, const Expr &Mention, std::optional<unsigned> Axis) {
@@ -281,6 +300,8 @@ std::vector<const Expr *> partsOfShape(const Expr &Shape) {
   return Parts;
 }
 
+Formula formulaOf(const HostCode &Host, const Expr &Value) { return Reader(Host).number(Value); }
+
 WrittenLaunch::WrittenLaunch(const HostCode &Host, const CUDAKernelCallExpr &Call,
                              const std::vector<KernelArgument> &Arguments)
     : Host(Host), Call(Call), Arguments(Arguments) {}
@@ -336,8 +357,8 @@ Formula WrittenLaunch::valueOf(const LaunchTerm &Part) const {
     return Made;
   if (Made.Kind != Formula::Leaf && !isa<IntegerLiteral>(bare(Written)))
     Made = {.Kind = Formula::Leaf,
-            .Key = Host.keyOf(Written),
             .Node = &Written,
+            .Key = Host.keyOf(Written),
             .Definition = std::make_shared<Formula>(Made)};
   Made.Text = textOf(Host.survey(), Spelling->first) + (IsShape && !Parts.empty() ? "" : Path);
   Made.Binds = bindingOf(Written);

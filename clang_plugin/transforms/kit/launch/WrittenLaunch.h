@@ -9,6 +9,9 @@ namespace gpuopt::transform {
 /// The numbers that a dim3 is made of, as far as they are written. Empty if it is a copy.
 std::vector<const Expr *> partsOfShape(const Expr &Shape);
 
+/// Of an integer expression.
+Formula formulaOf(const HostCode &Host, const Expr &Value);
+
 struct WrittenLaunch {
   WrittenLaunch(const HostCode &Host, const CUDAKernelCallExpr &Call,
                 const std::vector<KernelArgument> &Arguments);
