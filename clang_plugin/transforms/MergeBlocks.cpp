@@ -39,7 +39,7 @@ void loopOverBlocks(const KernelCode &Kernel, const Effects &Whole, Draft &Edit,
   const Span Inside = insideOf(Kernel.survey(), Kernel.body());
   Body += StringRef(Text.text(Inside)).ltrim();
   Edit.replace(Inside, "\n" + Merged.declaration("so that fewer have to be started") +
-                           Merged.loop(Body, "", /*Unrolls=*/false));
+                           Merged.loop(Body, {}, /*Unrolls=*/false));
 }
 
 std::string adviceFor(Builtin Index, unsigned Factor, const std::string &Reason) {

@@ -31,15 +31,10 @@ public:
   }
 
 private:
-  /// What a block's statements inherit from those before and round them.
-  struct Scope {
-    std::vector<Step> Indices; ///< The recomputed steps.
-    std::string Mask;
-  };
-
   /// An array with a flag for each item that goes on, and whether any does.
   struct Flags {
     std::string Each, Any;
+    bool SkipSurplus = false;
 
     std::string declaration(const Items &Merged) const {
       return fmt::format("bool {}[{}] = {{}}, {} = false;\n", Each, Merged.Count, Any);
@@ -51,9 +46,28 @@ private:
     }
   };
 
+  /// What a block's statements inherit from those before and round them.
+  struct Scope {
+    std::vector<Step> Indices; ///< The recomputed steps.
+    std::string Mask;
+    bool MaskSkipsSurplus = false;
+
+    void adopt(const Flags &Set) {
+      Mask = Set.Each;
+      MaskSkipsSurplus = Set.SkipSurplus;
+    }
+  };
+
+  /// True if Each changes what other items may read.
+  static bool stores(const Step &Each) {
+    return llvm::any_of(Each.Does.Accesses, [](const MemoryAccess &Access) {
+      return Access.writes() && Access.At.In == MemorySpace::Global;
+    });
+  }
+
   Flags newFlags(const std::string &Word) const {
     return {Edit.freshName(Kernel.function(), Word),
-            Edit.freshName(Kernel.function(), "any " + Word)};
+            Edit.freshName(Kernel.function(), "any " + Word), MayHaveStored};
   }
 
   /// Gathers the steps that lie between shared ones into runs. The condition of a masked branch
@@ -137,6 +151,7 @@ private:
       return "{\n" + print(Whole, Each.Body, Inside, Exit) + "}";
     if (Each.Kind == Step::Loop) {
       ++Saved.Loops;
+      MayHaveStored |= stores(Each);
       const Stmt &Loop = withoutPragma(*Each.Code);
       const SourceLocation End = isa<ForStmt>(Loop) ? cast<ForStmt>(Loop).getRParenLoc()
                                                     : cast<WhileStmt>(Loop).getRParenLoc();
@@ -147,7 +162,7 @@ private:
       return Head + " {\n" + print(Whole, Each.Body, Inside, "continue") + "}";
     }
     if (Each.IsMasked)
-      Inside.Mask = Entering.Each;
+      Inside.adopt(Entering);
     std::string Text = fmt::format(
         "if ({}) {{\n", Each.IsMasked ? Entering.Any : Whole.Text.text(*Each.branch().getCond()));
     Text += print(Whole, Each.Body, Inside, Exit) + "}";
@@ -175,6 +190,9 @@ private:
         std::vector<Step> Run = Here.Indices;
         llvm::append_range(Run, Each.Body);
         Text += Own.declareArrays(Run);
+        const Turnout Loading{Here.Mask, MayHaveStored && !Here.MaskSkipsSurplus};
+        MayHaveStored |= llvm::any_of(Run, stores);
+        const Turnout Finishing{Here.Mask, MayHaveStored && !Here.MaskSkipsSurplus};
         const Flags Staying = Thins ? newFlags("active") : Flags{};
         if (Thins) {
           Text += Staying.declaration(Merged);
@@ -185,10 +203,10 @@ private:
           Text += Entering.declaration(Merged);
           Run.back().Body = {Entering.raising(Merged)};
         }
-        Text += writeRun(Whole, Run, Here.Mask);
+        Text += writeRun(Whole, Run, Loading, Finishing);
         if (Thins) {
           Text += fmt::format("if (!{}) {};\n", Staying.Any, Exit);
-          Here.Mask = Staying.Each;
+          Here.adopt(Staying);
         }
         llvm::copy_if(Each.Body, std::back_inserter(Here.Indices),
                       [](const Step &Part) { return Part.How == Step::Recomputed; });
@@ -202,6 +220,9 @@ private:
   const Plan &Planned;
   const Items &Merged;
   Copies Own;
+  /// Until then, a surplus block may repeat the last one. A surplus thread never may, since another
+  /// thread does that work.
+  bool MayHaveStored = Merged.Index.Kind == Builtin::ThreadIdx;
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "clang_plugin/transforms/kit/Dependence.h"
 #include "clang_plugin/transforms/kit/Launches.h"
 #include "clang_plugin/transforms/kit/Loops.h"
+#include "clang_plugin/transforms/merging/Surplus.h"
 
 namespace gpuopt::transform::merging {
 namespace {
@@ -115,7 +116,10 @@ bool isMerged(const KernelCode &Kernel, Builtin Index) {
                                : nullptr;
     if (!Variable || !Variable->hasInit() || !Variable->getType()->isUnsignedIntegerType())
       return false;
-    const Polynomial Value = polynomialOf(Kernel, *Variable->getInit());
+    const Expr *Sum = &bare(*Variable->getInit());
+    if (const auto *Clamp = dyn_cast<CallExpr>(Sum); Clamp && calleeName(*Clamp) == "min")
+      Sum = Clamp->getArg(0);
+    const Polynomial Value = polynomialOf(Kernel, *Sum);
     return Value.terms().size() == 2 &&
            llvm::any_of(Counters, [&](const Symbol &Counter) { return Value.uses(Counter); });
   });
@@ -144,7 +148,8 @@ Items::Items(const KernelCode &Kernel, Draft &Edit, Builtin Index, unsigned Fact
   LaunchChange Change;
   LaunchTerm &Size = (isBlock(Index) ? Change.Grid : Change.Block)[Index.Axis];
   const std::optional<Dim3> Fixed = isBlock(Index) ? std::nullopt : Kernel.fixedBlock();
-  if (!Fixed || (*Fixed)[Index.Axis] % Factor != 0)
+  if (isBlock(Index) ? !guardStopsSurplus(Kernel, Index.Axis)
+                     : !Fixed || (*Fixed)[Index.Axis] % Factor != 0)
     OldSize = newParameter(Kernel, Edit, Change,
                            wordsOf(Index, isBlock(Index) ? "num blocks" : "num threads"), Size);
   Size = term::divideUp(Size, term::number(Factor));
@@ -155,7 +160,9 @@ std::string Items::declaration(const std::string &Reason) const {
   return fmt::format(
       "// Each {} does the work of several along {}, {}.\n{}constexpr int {} = {};\n",
       isBlock(Index) ? "block" : "thread", "xyz"[Index.Axis], Reason,
-      hasSurplus() ? "" : "// The launch divides its block size by this, evenly.\n", Count, Factor);
+      hasSurplus() || isBlock(Index) ? ""
+                                     : "// The launch divides its block size by this, evenly.\n",
+      Count, Factor);
 }
 
 Copy Items::spellingOfSize() const {
@@ -178,17 +185,19 @@ Copy Items::spellingOfFirst() const {
   return Text;
 }
 
-std::string Items::loop(const std::string &Body, const std::string &Mask, bool Unrolls) const {
-  const bool Guards = hasSurplus() && Mask.empty();
-  std::string Head;
-  if (!Mask.empty())
-    Head += fmt::format("if (!{}[{}]) continue;\n", Mask, Item);
+std::string Items::loop(const std::string &Body, const Turnout &Taking, bool Unrolls) const {
+  const bool Guards = hasSurplus() && Taking.SkipsSurplus;
   // Lanes along x must stay neighbours, so that their accesses coalesce.
+  std::string Old =
+      isStrided() ? fmt::format("{} + {} * {}", Index.spelling(), Item, sizeOf(Index).spelling())
+                  : fmt::format("{} * {} + {}", Index.spelling(), Count, Item);
+  if (hasSurplus() && !Guards)
+    Old = fmt::format("min({}, {} - 1u)", Old, OldSize);
+  std::string Head;
+  if (!Taking.Mask.empty())
+    Head += fmt::format("if (!{}[{}]) continue;\n", Taking.Mask, Item);
   if (Guards || hasIdentifier(Body, OldIndex))
-    Head += isStrided() ? fmt::format("const unsigned {} = {} + {} * {};\n", OldIndex,
-                                      Index.spelling(), Item, sizeOf(Index).spelling())
-                        : fmt::format("const unsigned {} = {} * {} + {};\n", OldIndex,
-                                      Index.spelling(), Count, Item);
+    Head += fmt::format("const unsigned {} = {};\n", OldIndex, Old);
   if (Guards)
     Head += fmt::format("if ({} >= unsigned({})) break;\n", OldIndex, OldSize);
   return fmt::format("#pragma unroll{0}\nfor (int {1} = 0; {1} < {2}; ++{1}) {{\n{3}{4}\n}}\n",

@@ -18,6 +18,14 @@ bool isMerged(const KernelCode &Kernel, Builtin Index);
 /// Has Text spell the old launch's Size as the `int` Parameter that now holds it.
 void spellOldSize(const KernelCode &Kernel, Copy &Text, Builtin Size, const std::string &Parameter);
 
+/// Which items take part in a loop over them.
+struct Turnout {
+  std::string Mask; ///< An array of flags, or empty for all items.
+  /// Items past the end of the old launch are left out. Otherwise they repeat the work of its last
+  /// block, which takes no branch and does no harm before the first store.
+  bool SkipsSurplus = true;
+};
+
 /// Names the items in one edit, and gives that edit its smaller launch.
 class Items {
 public:
@@ -34,11 +42,10 @@ public:
   /// Spells the old launch's registers, within a loop over the items or for the first of them.
   Copy spelling() const;
   Copy spellingOfFirst() const;
-  /// Runs Body for each item that Mask, an array of flags, has set. Without a Mask, for each that
-  /// the old launch had.
-  std::string loop(const std::string &Body, const std::string &Mask = "",
-                   bool Unrolls = true) const;
-  /// True if the last block or thread may have items that the old launch had not.
+  /// Runs Body for each item that takes part.
+  std::string loop(const std::string &Body, const Turnout &Taking, bool Unrolls = true) const;
+  /// True if the last block or thread may have items that the old launch had not, and that the
+  /// kernel's own guard would let through.
   bool hasSurplus() const { return !OldSize.empty(); }
 
 private:

@@ -12,10 +12,12 @@ constexpr unsigned MostLoadsInFlight = 48;
 
 class RunWriter {
 public:
-  RunWriter(Interleaving &Whole, const std::vector<Step> &Run, const std::string &Mask)
-      : Whole(Whole), Kernel(Whole.Kernel), Run(Run), Mask(Mask),
+  RunWriter(Interleaving &Whole, const std::vector<Step> &Run, const Turnout &Loading,
+            const Turnout &Finishing)
+      : Whole(Whole), Kernel(Whole.Kernel), Run(Run), Loading(Loading), Finishing(Finishing),
         Facts{Whole.Merged.Index, Whole.Varying, Whole.Kept,
-              MostLoadsInFlight / Whole.Merged.Factor, !Mask.empty() || Whole.Merged.hasSurplus()},
+              MostLoadsInFlight / Whole.Merged.Factor,
+              !Finishing.Mask.empty() || (Whole.Merged.hasSurplus() && Finishing.SkipsSurplus)},
         Loads(findPreloads(Kernel, Whole.Edit, Run, Facts)), Text(Whole.Text) {}
 
   std::string write() {
@@ -43,7 +45,7 @@ public:
       if (Phase == Last)
         shareAtomics(Run, Ahead, After);
       if (const std::string Body = print(Run); !Body.empty())
-        Loops += Whole.Merged.loop(Body, Mask);
+        Loops += Whole.Merged.loop(Body, Phase == Last ? Finishing : Loading);
     }
     return Ahead + Loops + After;
   }
@@ -165,6 +167,8 @@ private:
       for (const Preload &Load : Loads)
         if (Load.Before == &Each && Load.Phase == Phase) {
           need(*Load.Access->Node, variablesIn(*Load.Access->Node), Needed);
+          for (const Clause &Part : Load.Conditions)
+            need(*Part.Test, variablesIn(*Part.Test), Needed);
           Keeps = true;
         }
       HasAny |= Keeps;
@@ -261,12 +265,21 @@ private:
     return Result;
   }
 
+  std::string loadText(const Preload &Load) const {
+    std::vector<std::string> Tests;
+    for (const Clause &Part : Load.Conditions)
+      Tests.push_back(clauseText(Text, Part));
+    return fmt::format("{}{} = {};\n",
+                       Tests.empty() ? "" : "if (" + llvm::join(Tests, " && ") + ") ", nameOf(Load),
+                       Text.text(*Load.Access->Node));
+  }
+
   std::string print(const std::vector<Step> &Steps) {
     std::string Result;
     for (const Step &Each : Steps) {
       for (const Preload &Load : Loads)
         if (Load.Before == &Each && Load.Phase == Phase)
-          Result += fmt::format("{} = {};\n", nameOf(Load), Text.text(*Load.Access->Node));
+          Result += loadText(Load);
       if (!Slices[Phase].Steps.contains(&Each))
         continue;
       const bool IsLastTime = llvm::none_of(llvm::drop_begin(Slices, Phase + 1), [&](auto &Later) {
@@ -283,7 +296,7 @@ private:
   Interleaving &Whole;
   const KernelCode &Kernel;
   const std::vector<Step> &Run;
-  const std::string &Mask;
+  const Turnout &Loading, &Finishing;
   const RunFacts Facts;
   const std::vector<Preload> Loads;
   Copy Text;
@@ -296,8 +309,9 @@ private:
 
 } // namespace
 
-std::string writeRun(Interleaving &Whole, const std::vector<Step> &Run, const std::string &Mask) {
-  return RunWriter(Whole, Run, Mask).write();
+std::string writeRun(Interleaving &Whole, const std::vector<Step> &Run, const Turnout &Loading,
+                     const Turnout &Finishing) {
+  return RunWriter(Whole, Run, Loading, Finishing).write();
 }
 
 } // namespace gpuopt::transform::merging

@@ -23,7 +23,8 @@ struct Interleaving {
 };
 
 /// Run starts with the recomputed steps that are in scope, of which only those that it needs are
-/// written. Mask is as for Items::loop.
-std::string writeRun(Interleaving &Whole, const std::vector<Step> &Run, const std::string &Mask);
+/// written. Loading and Finishing say who takes part in the loops that only load, and in the last.
+std::string writeRun(Interleaving &Whole, const std::vector<Step> &Run, const Turnout &Loading,
+                     const Turnout &Finishing);
 
 } // namespace gpuopt::transform::merging

@@ -126,19 +126,6 @@ private:
     return Code && isa<Expr>(Code) && !allIn<LambdaExpr>(*Code).empty() ? Never : Phase;
   }
 
-  /// True if Part runs whenever Whole does.
-  bool alwaysRuns(const Expr &Part, const Expr &Whole) const {
-    for (const Stmt *Inner = &Part; Inner != &Whole; Inner = Kernel.parentOf(*Inner)) {
-      const Stmt *Outer = Kernel.parentOf(*Inner);
-      const auto *Choice = dyn_cast<AbstractConditionalOperator>(Outer);
-      const auto *Both = dyn_cast<BinaryOperator>(Outer);
-      if (!isa<Expr>(Outer) || (Choice && Choice->getCond() != Inner) ||
-          (Both && Both->isLogicalOp() && Both->getRHS() == Inner))
-        return false;
-    }
-    return true;
-  }
-
   bool canHold(const MemoryAccess &Access) const {
     const auto *Call = dyn_cast<CallExpr>(Access.Node);
     const CXXRecordDecl *Record = Access.Type->getAsCXXRecordDecl();
@@ -197,7 +184,7 @@ private:
       });
       if (!IndexChanges &&
           llvm::all_of(Stores, [&](auto *Store) { return passes(*Access, *Store, Assumed); }) &&
-          (repeat(*Access, Way) || (alwaysRuns(*Access->Node, Whole) && add(Each, *Access, Way))))
+          (repeat(*Access, Way) || add(Each, *Access, Whole, Way)))
         for (const std::string &What : Assumed)
           Edit.assume(What);
     }
@@ -219,10 +206,22 @@ private:
     return false;
   }
 
-  bool add(const Step &Each, const MemoryAccess &Access, Path &Way) {
+  bool add(const Step &Each, const MemoryAccess &Access, const Expr &Whole, Path &Way) {
+    const std::optional<std::vector<Clause>> Conditions =
+        conditionsWithin(Kernel, *Access.Node, Whole);
+    if (!Conditions)
+      return false;
     const Step Place = footprintOf(Kernel, *Access.Node);
     const std::optional<std::string> Type = typeNameOf(Kernel, Access.Type);
     int Phase = readyFor(Place, Access.Node, Way, Access.Node);
+    for (const Clause &Part : *Conditions) {
+      const Step Test = footprintOf(Kernel, *Part.Test);
+      const bool IsSteady = findSpan(Kernel.survey(), Part.Test->getSourceRange()) &&
+                            llvm::none_of(Test.Uses, [&](const VarDecl *Used) {
+                              return Used->hasLocalStorage() && Each.Sets.contains(Used);
+                            });
+      Phase = std::max(Phase, IsSteady ? readyFor(Test, Part.Test, Way) : Never);
+    }
     if (!Type || Phase >= MostPhases)
       return false;
     const bool Stores = llvm::any_of(Run, [](const Step &Other) {
@@ -231,16 +230,18 @@ private:
              });
     });
     // The compiler reorders a run by itself if that has no stores and no branches.
-    if (!Stores && !Facts.IsGuarded)
+    if (!Stores && !Facts.IsGuarded && !Way.IsConditional && Conditions->empty())
       return false;
-    if (Phase == 0 && !Way.IsConditional && !HasExited && !namesItemsOwn(Place, Run, Facts))
+    if (Phase == 0 && !Way.IsConditional && Conditions->empty() && !HasExited &&
+        !namesItemsOwn(Place, Run, Facts))
       Phase = Preload::ForAllItems;
     else if (Access.At.In != MemorySpace::Global || Held == Facts.MostLoads)
       return false;
     else
       ++Held;
-    Way.Loaded.push_back(Found.size());
-    Found.push_back({&Access, &Each, {Access.Node}, Phase, *Type});
+    if (Conditions->empty())
+      Way.Loaded.push_back(Found.size());
+    Found.push_back({&Access, &Each, {Access.Node}, Phase, *Type, *Conditions});
     Phases[Access.Node] = Phase;
     return true;
   }

@@ -1,6 +1,7 @@
 /// Finds the loads of a run that can be issued for all items before any item goes on.
 #pragma once
 
+#include "clang_plugin/transforms/merging/Guards.h"
 #include "clang_plugin/transforms/merging/Steps.h"
 
 namespace gpuopt::transform::merging {
@@ -14,6 +15,7 @@ struct Preload {
   /// It is ForAllItems if one load ahead of those loops serves every item.
   int Phase = 0;
   std::string Type;
+  std::vector<Clause> Conditions; ///< Those within its expression, as of a `?:`.
 
   static constexpr int ForAllItems = -1;
 };
