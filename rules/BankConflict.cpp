@@ -116,6 +116,24 @@ std::vector<Fix> layoutsThatHelp(const KernelView &Kernel, const Access &Worst) 
   return Fixes;
 }
 
+/// The layouts in elements, for pad-shared. Where two are of one kind, the first counts.
+std::map<std::string, int64_t> figuresOf(const KernelView &Kernel, const Access &Worst,
+                                         const std::vector<Fix> &Fixes) {
+  std::map<std::string, int64_t> Figures;
+  for (const Fix &Each : Fixes) {
+    const auto &Layout = std::get<Relayout>(Each.Rewrites.front());
+    const uint64_t Row = Layout.RowBytes / Worst.Bytes;
+    const uint64_t Gap = Layout.UnitBytes / Worst.Bytes;
+    if (Layout.How == Relayout::Change::Transpose)
+      Figures.emplace("split_width", Row);
+    else if (Layout.RowBytes == Kernel.facts().Buffers[*Worst.Target].RowBytes)
+      Figures.emplace("pad_elements", Gap);
+    else if (Figures.emplace("skew_run", Row).second)
+      Figures.emplace("skew_gap", Gap);
+  }
+  return Figures;
+}
+
 /// True unless another value of an argument, or ptxas merging neighbours, could end the conflict.
 bool isCertain(const KernelView &Kernel, const Access &At) {
   const AccessCost Cost = *Kernel.costOf(At);
@@ -158,8 +176,13 @@ std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
     Found.Certain = isCertain(Kernel, Worst);
     if (Fixes.empty())
       Found.Advice = "let neighbouring lanes use neighbouring words";
+<<<<<<< HEAD
     Diagnoses.push_back({std::move(Found), std::move(Fixes), ByChance});
     Diagnoses.back().Pictured = Space::Shared;
+=======
+    Diagnoses.push_back({std::move(Found), Fixes, ByChance});
+    Diagnoses.back().Figures = figuresOf(Kernel, Worst, Fixes);
+>>>>>>> 03dce78 (Add transforms for pointers, shared and local arrays, divisors and idle loops)
   }
   return Diagnoses;
 }

@@ -22,7 +22,10 @@ std::vector<Proposal> Rewriter::propose(const TransformRequest &Request, std::st
     }
     Transforms.emplace(Trees).addUnread(Unread);
   }
-  std::vector<Proposal> All = Transforms->propose(Request, Only);
+  TransformRequest AsBuilt = Request;
+  AsBuilt.Source.Build.PreciseDivision = unit().Header.PreciseDivision;
+  AsBuilt.Source.Build.PreciseSqrt = unit().Header.PreciseSqrt;
+  std::vector<Proposal> All = Transforms->propose(AsBuilt, Only);
   for (Proposal &Each : All)
     Files.front().Repaired.translate(Each);
   return All;

@@ -66,6 +66,23 @@ size_t outsideConditionals(StringRef Text, size_t Offset) {
   return Open.empty() ? Offset : std::ranges::min(Open);
 }
 
+/// A loop's pragma may stand alone under an #if. Nothing may come between that and the loop.
+Span withConditionalPragma(const Survey &Code, Span Loop) {
+  const StringRef Text = Code.sources().getBufferData(Loop.File);
+  bool MetPragma = Text.substr(Loop.Begin).starts_with("#");
+  for (size_t End = Text.take_front(Loop.Begin).rfind('\n'); End != StringRef::npos;
+       End = Text.take_front(End).rfind('\n')) {
+    const size_t Start = Text.take_front(End).rfind('\n') + 1;
+    const std::string Line = withoutBlanks(Text.slice(Start, End).str());
+    if (Line.starts_with("#if") && MetPragma)
+      return {Loop.File, static_cast<unsigned>(Text.find('#', Start)), Loop.End};
+    MetPragma |= Line.starts_with("#pragma");
+    if (!Line.starts_with("#pragma") && !Line.starts_with("#e"))
+      break;
+  }
+  return Loop;
+}
+
 } // namespace
 
 void Draft::replace(const Span &Bytes, std::string Text) {
@@ -114,7 +131,8 @@ void Draft::replaceStatement(const KernelCode &Kernel, const Stmt &Statement,
 
 void Draft::addBefore(const KernelCode &Kernel, const Stmt &Statement, const std::string &Text) {
   wrapUnlessInBlock(Kernel, Statement);
-  const Span Bytes = withComments(Code, statementSpanOf(Code, withPragma(Kernel, Statement)));
+  const Span Whole = statementSpanOf(Code, withPragma(Kernel, Statement));
+  const Span Bytes = withComments(Code, withConditionalPragma(Code, Whole));
   replace(Bytes.start(), StringRef(Text).ends_with("\n") ? Text : Text + "\n");
 }
 

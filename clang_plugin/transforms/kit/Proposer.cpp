@@ -52,6 +52,27 @@ bool isSameKernel(const FunctionDecl &Kernel, const FunctionDecl &Other) {
          Kernel.getQualifiedNameAsString() == Other.getQualifiedNameAsString();
 }
 
+/// True if Change lies in one of the functions that Kernel reaches.
+bool liesIn(const KernelCode &Kernel, const Replacement &Change) {
+  const SourceManager &Sources = Kernel.survey().sources();
+  return llvm::any_of(Kernel.functions(), [&](const FunctionDecl *Each) {
+    const CharSourceRange Text = Sources.getExpansionRange(patternOf(*Each).getSourceRange());
+    return Sources.getFileOffset(Text.getBegin()) < Change.Offset &&
+           Change.Offset <= Sources.getFileOffset(Text.getEnd()) &&
+           locate(Sources, Text.getBegin()).File == Change.Start.File;
+  });
+}
+
+/// True if Made only changes code of Own that Other does not run, as the lambda that one instance
+/// of a generic kernel was given. It may add helpers too.
+bool leavesAlone(const Proposal &Made, const KernelCode &Own, const KernelCode &Other) {
+  const auto IsOwn = [&](const Replacement &Change) { return liesIn(Own, Change); };
+  return !Made.Relaunch && llvm::any_of(Made.Replacements, IsOwn) &&
+         llvm::all_of(Made.Replacements, [&](const Replacement &Change) {
+           return !liesIn(Other, Change) && (IsOwn(Change) || Change.Length == 0);
+         });
+}
+
 /// Every user of one kernel's text.
 class Users {
 public:
@@ -78,8 +99,7 @@ public:
     Context.Focus = Focus;
     std::vector<Offers::Offer> Own = offersOf(Each, Instances.front());
     for (const KernelCode &Other : llvm::drop_begin(Instances))
-      if (llvm::any_of(Own, [](auto &One) { return One.Made.Refusal.empty(); }))
-        requireAgreement(Own, offersOf(Each, Other), isLaunchedHere(Other));
+      requireAgreement(Own, Each, Other);
     std::vector<Proposal> All;
     for (Offers::Offer &One : Own) {
       try {
@@ -166,11 +186,19 @@ private:
     return First.Grid == Second.Grid && First.Block == Second.Block;
   }
 
-  static void requireAgreement(std::vector<Offers::Offer> &Own,
-                               const std::vector<Offers::Offer> &Others, bool AreLaunched) {
+  void requireAgreement(std::vector<Offers::Offer> &Own, const Transform &Each,
+                        const KernelCode &Instance) const {
+    const auto IsSettled = [&](const Offers::Offer &One) {
+      return !One.Made.Refusal.empty() || (One.Made.Replacements.empty() && !One.Made.Relaunch) ||
+             leavesAlone(One.Made, Instances.front(), Instance);
+    };
+    if (llvm::all_of(Own, IsSettled))
+      return;
+    const std::vector<Offers::Offer> Others = offersOf(Each, Instance);
+    const bool AreLaunched = isLaunchedHere(Instance);
     for (Offers::Offer &One : Own) {
       Proposal &Made = One.Made;
-      if (!Made.Refusal.empty())
+      if (IsSettled(One))
         continue;
       const auto Same = llvm::find_if(Others, [&](const Offers::Offer &Other) {
         return Other.Made.Parameters == Made.Parameters ||
