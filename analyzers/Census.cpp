@@ -1,5 +1,6 @@
 #include "analyzers/Census.h"
 
+#include "analyzers/Operations.h"
 #include "analyzers/Statistics.h"
 #include "analyzers/WarpModel.h"
 
@@ -137,13 +138,8 @@ void CensusTaker::readCounts(std::string_view Buffer) {
 }
 
 void CensusTaker::readTallies(std::string_view Buffer) {
-  const std::array Kinds{std::pair{&OperationMix::Fp16, &Counts::Fp16},
-                         std::pair{&OperationMix::Fp32, &Counts::Fp32},
-                         std::pair{&OperationMix::Fp64, &Counts::Fp64},
-                         std::pair{&OperationMix::Tensor, &Counts::Tensor},
-                         std::pair{&OperationMix::Int, &Counts::Int},
-                         std::pair{&OperationMix::Special, &Counts::Special}};
-  std::array<std::vector<double>, Kinds.size()> ByBlock;
+  const auto &Kinds = OperationKinds;
+  std::array<std::vector<double>, OperationKinds.size()> ByBlock;
   const size_t Stretches = Legend.Stretches.size();
   Totals.assign(Stretches, {});
   for (uint64_t Slot = 0; Slot < Slots && Stretches > 0; ++Slot) {

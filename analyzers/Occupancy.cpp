@@ -6,7 +6,6 @@ namespace gpuopt {
 
 // The allocation units are those of cuda_occupancy.h.
 constexpr unsigned RegisterUnit = 8;
-constexpr unsigned SharedUnitBytes = 128;
 /// Each of a multiprocessor's four schedulers has its own quarter of the registers.
 constexpr unsigned Partitions = 4;
 constexpr unsigned MostRegisters = 255;
@@ -19,6 +18,7 @@ Occupancy occupancyOf(const Device &Gpu, const Resources &Uses, const LaunchShap
   const unsigned MostWarps = std::max(Gpu.ThreadsPerMultiprocessor / WarpSize, 1U);
   const unsigned WarpRegisters =
       std::max(divideUp(Uses.Registers, RegisterUnit), 1U) * RegisterUnit * WarpSize;
+  const unsigned SharedUnitBytes = Gpu.Capability / 10 == 7 ? 256 : 128;
   const unsigned SharedBytes =
       divideUp(uint64_t{Uses.StaticSharedBytes} + Launch.DynamicSharedBytes +
                    Gpu.ReservedSharedBytesPerBlock,

@@ -55,6 +55,22 @@ double tensorOperations(const PtxInstruction &Step) {
   return 0;
 }
 
+OperationMix tensorMix(const PtxInstruction &Step) {
+  const auto Takes = [&](std::string_view Types) {
+    return std::ranges::any_of(Step.Parts, [&](auto Part) { return isAmong(Part, Types); });
+  };
+  OperationMix Mix{.Tensor = tensorOperations(Step)};
+  if (Takes(" f64 "))
+    Mix.TensorFp64 = Mix.Tensor;
+  else if (Takes(" tf32 "))
+    Mix.TensorTf32 = Mix.Tensor;
+  else if (Takes(" s8 u8 e4m3 e5m2 e3m2 e2m3 kind::f8f6f4 kind::mxf8f6f4 "))
+    Mix.Tensor8Bit = Mix.Tensor;
+  else if (Takes(" s4 u4 e2m1 "))
+    Mix.Tensor4Bit = Mix.Tensor;
+  return Mix;
+}
+
 /// One special operation, and the multiplies and adds with which ptxas 13.0 refines its result on
 /// the usual path, as its disassembly shows. Hardware counters count those too.
 OperationMix specialOperations(const PtxInstruction &Step) {
@@ -124,7 +140,7 @@ std::optional<OperationMix> PtxInstruction::operations() const {
   const std::string_view Type = Parts.back();
   const bool IsFloat = bytesOfType(Type) > 0 && (Type.starts_with('f') || Type.starts_with("bf"));
   if (name() == "mma" || has("mma") || has("mma_async"))
-    return OperationMix{.Tensor = tensorOperations(*this)};
+    return tensorMix(*this);
   if (IsFloat && isAmong(name(), " add sub mul fma mad ")) {
     const double Count = (isAmong(name(), " fma mad ") ? 2 : 1) * (Type.ends_with("x2") ? 2 : 1);
     if (Type.starts_with("f32"))

@@ -1,5 +1,6 @@
 #include "analyzers/Roofline.h"
 
+#include "analyzers/Operations.h"
 #include "analyzers/WarpModel.h"
 
 #include <algorithm>
@@ -27,13 +28,16 @@ struct Work {
   std::optional<double> GigaPerSecond;
 };
 
-std::array<Work, 5> arithmeticOf(const Counts &Operations, const Ceilings &Peaks) {
+std::array<Work, 5> arithmeticOf(const Counts &Operations, const Evidence &Measured) {
+  const Ceilings &Peaks = Measured.Peaks;
   auto Of = [](const char *Kind, uint64_t Count, std::optional<double> Peak) {
     return Work{Kind, static_cast<double>(Count), Peak};
   };
-  return {Of("fp32", Operations.Fp32, Peaks.Fp32), Of("fp64", Operations.Fp64, Peaks.Fp64),
-          Of("fp16", Operations.Fp16, Peaks.Fp16), Of("tensor", Operations.Tensor, Peaks.Tensor),
-          Of("int", Operations.Int, Peaks.Int)};
+  return {
+      Of("fp32", Operations.Fp32, Peaks.Fp32), Of("fp64", Operations.Fp64, Peaks.Fp64),
+      Of("fp16", Operations.Fp16, Peaks.Fp16),
+      Of("tensor", Operations.Tensor, tensorPeakFor(Operations, Peaks, Measured.Gpu.Capability)),
+      Of("int", Operations.Int, Peaks.Int)};
 }
 
 std::vector<RooflineLevel> trafficOf(const Census &Counted, const HardwareCounters &Hardware) {
@@ -70,7 +74,7 @@ std::vector<Demand> demandsOf(const Evidence &Measured, const Census &Counted) {
   // Data that fits in L2 may never leave it.
   if (Counted.FootprintBytes > Measured.Gpu.L2Bytes)
     All.push_back({"dram", Counted.FootprintBytes, Peaks.Dram});
-  std::ranges::copy(arithmeticOf(Counted.Operations, Peaks), std::back_inserter(All));
+  std::ranges::copy(arithmeticOf(Counted.Operations, Measured), std::back_inserter(All));
   All.push_back({"special", static_cast<double>(Counted.Operations.Special),
                  rateOf(Measured.Gpu, SpecialsPerCycle)});
   All.push_back({"issue", Counted.Instructions, rateOf(Measured.Gpu, IssuesPerCycle)});
@@ -99,7 +103,7 @@ std::optional<Roofline> rooflineOf(const Evidence &Measured) {
   }
 
   // Every kernel computes addresses, so integers are plotted only when there is nothing else.
-  const auto Arithmetic = arithmeticOf(Measured.Counted->Operations, Measured.Peaks);
+  const auto Arithmetic = arithmeticOf(Measured.Counted->Operations, Measured);
   const Work *Plotted = std::max_element(Arithmetic.begin(), Arithmetic.end() - 1,
                                          [](auto &A, auto &B) { return A.Amount < B.Amount; });
   if (Plotted->Amount == 0)

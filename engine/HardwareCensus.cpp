@@ -21,7 +21,11 @@ std::optional<Census> censusFromHardware(const HardwareCounters &Read) {
                           .GlobalSectors =
                               Read.LoadSectors.value_or(0) + Read.StoreSectors.value_or(0),
                           .SharedWavefronts = Read.SharedWavefronts.value_or(0),
-                          .From = Basis::Hardware};
+                          .From = Basis::Hardware,
+                          .TensorFp64 = static_cast<uint64_t>(Read.TensorFp64.value_or(0)),
+                          .TensorTf32 = static_cast<uint64_t>(Read.TensorTf32.value_or(0)),
+                          .Tensor8Bit = static_cast<uint64_t>(Read.Tensor8Bit.value_or(0)),
+                          .Tensor4Bit = static_cast<uint64_t>(Read.Tensor4Bit.value_or(0))};
   return Census{.Operations = Operations,
                 .Instructions = Read.WarpInstructions.value_or(0),
                 .L1Wavefronts = *Read.L1Bytes / LineBytes + Operations.SharedWavefronts,

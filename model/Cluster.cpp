@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <fstream>
+#include <sstream>
 
 namespace gpuopt {
 
@@ -45,6 +47,32 @@ static std::optional<std::string> slurmStep() {
   return fmt::format("slurm-{}.{}", *Job, *Step);
 }
 
+static std::string processFile(const std::string &Process, const char *Name) {
+  std::ostringstream Text;
+  Text << std::ifstream(fmt::format("/proc/{}/{}", Process, Name)).rdbuf();
+  return std::move(Text).str();
+}
+
+/// MPICH's launcher sets no name for the job. Its proxy on each node, from which the ranks descend,
+/// has the address at which the launcher listens on its command line.
+static std::optional<std::string> hydraAddress() {
+  using namespace std::string_view_literals;
+  constexpr std::string_view Option = "--control-port\0"sv, Parent = "\nPPid:\t";
+  for (std::string Process = "self";;) {
+    const std::string Status = processFile(Process, "status");
+    const size_t Field = Status.find(Parent);
+    if (Field == std::string::npos)
+      return std::nullopt;
+    Process = std::to_string(std::strtoul(&Status[Field + Parent.size()], nullptr, 10));
+    const std::string Command = processFile(Process, "cmdline");
+    if (const size_t At = Command.find(Option); At != std::string::npos) {
+      std::string Address = Command.c_str() + At + Option.size();
+      std::ranges::replace(Address, ':', '-');
+      return Address;
+    }
+  }
+}
+
 std::optional<ClusterTask> clusterTask() {
   const std::optional<std::string> Step = slurmStep();
   auto Rank = wholeNumber(
@@ -54,8 +82,10 @@ std::optional<ClusterTask> clusterTask() {
   if (!Rank)
     return std::nullopt;
   // The launcher's name comes first: under mpirun, only the ranks on other nodes are in a step.
-  const auto Job =
-      firstOf({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PMI_KVSNAME", "PMI_JOBID"});
+  auto Job = firstOf({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PMI_KVSNAME", "PMI_JOBID",
+                      "I_MPI_HYDRA_UUID"});
+  if (!Job && environmentVariable("PMI_RANK"))
+    Job = hydraAddress();
   const auto Ranks = wholeNumber(
       firstOf({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}));
   return ClusterTask{static_cast<unsigned>(*Rank), Ranks,

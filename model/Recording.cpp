@@ -127,6 +127,9 @@ private:
     Kernel.Record.Symbol = Line.Symbol;
     Kernel.Record.Uses = Line.Uses;
     Kernel.DeviceId = Line.DeviceId;
+    Kernel.Record.SteadyArgumentBytes.clear();
+    for (const char Mark : Line.SteadyArguments)
+      Kernel.Record.SteadyArgumentBytes.push_back(Mark == '1');
   }
 
   void add(const SelectedEntry &Line) {
@@ -216,6 +219,9 @@ private:
   }
 
   static std::vector<Note> whyNoCapsule(const KernelTally &Kernel) {
+    if (const auto Displaced = std::ranges::find(Kernel.Excuses, "displaced", &Note::Code);
+        Displaced != Kernel.Excuses.end())
+      return {*Displaced};
     if (Kernel.WasCaptured)
       return {{"capsule-deleted", "its capsule has been deleted, or cannot be reached from this "
                                   "machine. Record the run again to replay it"}};
@@ -229,6 +235,8 @@ private:
   KernelRecord finish(KernelTally &Kernel) {
     KernelRecord &Record = Kernel.Record;
     Record.Gpu = Devices[Kernel.DeviceId];
+    if (Kernel.FromGraphs != 0) // The recorder does not see the arguments of each of those.
+      Record.SteadyArgumentBytes.clear();
     for (auto &[Launch, DurationsNs] : Kernel.DurationsNs)
       Record.Shapes.push_back(summarise(Launch, DurationsNs));
     std::ranges::sort(Record.Shapes, std::greater(), &ShapeTimes::TotalUs);

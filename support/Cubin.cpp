@@ -65,14 +65,23 @@ static bool holdsUserData(std::string_view Section) {
          Section == ".nv.constant.user";
 }
 
+static bool isVirtualTable(std::string_view Name) { return Name.starts_with("_ZTV"); }
+
+/// The library through which kernels launch others, whose variables hold the addresses of one load.
+static bool isOfDeviceRuntime(std::string_view Name) {
+  return Name.starts_with("cudartError") || Name.starts_with("__CNPRT_") ||
+         Name.find("_cuda_device_runtime_") != std::string_view::npos;
+}
+
 /// String literals never change, and a virtual table holds addresses that differ with each load.
 static bool isCompilerData(std::string_view Name) {
   return Name.empty() || Name.starts_with('$') || Name.starts_with("_$_str") ||
-         Name.starts_with("_ZTV");
+         isVirtualTable(Name) || isOfDeviceRuntime(Name);
 }
 
 static bool isSuppliedByDriver(std::string_view Name) {
-  return Name == "vprintf" || Name == "malloc" || Name == "free" || Name == "__assertfail";
+  return Name == "vprintf" || Name == "malloc" || Name == "free" || Name == "__assertfail" ||
+         Name.starts_with("__cuda_syscall_");
 }
 
 std::string codeHashOf(std::string_view Image, std::string_view Kernel) {
@@ -105,6 +114,10 @@ CubinSymbols readCubinSymbols(std::string_view Image) {
       const unsigned Type = ELF64_ST_TYPE(Symbol.st_info);
       if (Symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(Symbol.st_info) != STB_LOCAL)
         Found.Exported.emplace_back(Name);
+      Found.UsesHeap |= Name == "malloc";
+      Found.LaunchesKernels |= Name.starts_with("__cudaCDP2Launch");
+      if (Symbol.st_shndx != SHN_UNDEF && isVirtualTable(Name))
+        Found.VirtualTables.emplace_back(Name);
       if (Symbol.st_shndx == SHN_UNDEF) {
         if (!Name.empty() && !isSuppliedByDriver(Name))
           Found.Undefined.emplace_back(Name);

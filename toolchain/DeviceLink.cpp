@@ -95,6 +95,10 @@ Path linkedCubin(const ScanCommand &Command, const Compilations &Builds, Compile
                                       : findInToolkit("bin/nvlink").value_or("nvlink");
   Words Link{Linker, "--arch", Architecture, "-o", Whole};
   std::ranges::copy(neededOf(Parts), std::back_inserter(Link));
+  if (readCubinSymbols(readFile(Parts[0])).LaunchesKernels) {
+    const Path Toolkit = Linker.parent_path().parent_path();
+    Link.insert(Link.end(), {"-L", Toolkit / "lib64", "-L", Toolkit / "lib", "-lcudadevrt"});
+  }
   Subprocess(Link).finish(CompileLimit);
   return Whole;
 }

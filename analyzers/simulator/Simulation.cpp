@@ -1,6 +1,7 @@
 #include "analyzers/simulator/Simulation.h"
 
 #include "analyzers/Occupancy.h"
+#include "analyzers/Operations.h"
 #include "analyzers/Statistics.h"
 #include "analyzers/simulator/Machine.h"
 
@@ -162,12 +163,7 @@ private:
         for (unsigned On = 0; On < Pipes; ++On)
           Result.Work.Instructions[On] += Mean.run(Index)[Ledger::Warps] * Each.Takes.Uses[On];
         const OperationMix Mix = Each.Text.operations().value_or(OperationMix{});
-        for (const auto &[From, To] : {std::pair{&OperationMix::Fp16, &Counts::Fp16},
-                                       {&OperationMix::Fp32, &Counts::Fp32},
-                                       {&OperationMix::Fp64, &Counts::Fp64},
-                                       {&OperationMix::Tensor, &Counts::Tensor},
-                                       {&OperationMix::Int, &Counts::Int},
-                                       {&OperationMix::Special, &Counts::Special}})
+        for (const auto &[From, To] : OperationKinds)
           Counted.Operations.*To += std::llround(Lanes * Mix.*From);
         const unsigned Weight = Each.Text.weight();
         Counted.Instructions += Warps * Weight;
@@ -178,6 +174,7 @@ private:
         }
       }
     }
+    Result.Work.Operations = Counted.Operations;
     Result.Work.TensorOperations =
         static_cast<double>(Counted.Operations.Tensor) / static_cast<double>(Blocks);
   }

@@ -3,6 +3,7 @@
 
 #include "analyzers/simulator/Block.h"
 #include "analyzers/simulator/Cards.h"
+#include "model/Analysis.h"
 
 namespace gpuopt::sim {
 
@@ -16,6 +17,7 @@ struct Assembled {
 struct Workload {
   std::array<double, Pipes> Instructions{};
   double TensorOperations = 0;
+  Counts Operations; ///< Of the whole launch, for the mix of tensor types.
   double L1Cycles = 0, L2Cycles = 0, L2ReadBytes = 0;
   Moment Alone;                                 ///< Its time with the card to itself.
   double DramReadBytes = 0, DramWriteBytes = 0; ///< If nothing is in L2 at the start.

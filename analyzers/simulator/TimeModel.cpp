@@ -1,6 +1,8 @@
 /// Blocks run in waves. A wave takes as long as one block alone, with each trip to memory made
 /// longer by the queues there, or as long as its busiest resource needs.
 #include "analyzers/Occupancy.h"
+
+#include "analyzers/Operations.h"
 #include "analyzers/simulator/Machine.h"
 #include "analyzers/simulator/Simulation.h"
 
@@ -26,7 +28,9 @@ double coreCycles(const Workload &Work, const Card &Gpu) {
   const auto On = [&](Pipe Which, double Lanes) {
     return Work.Instructions[Which] * WarpSize / Lanes;
   };
-  const double TensorPerCycle = Gpu.TensorTeraflops * 1e6 / Gpu.ClockMHz / Gpu.Multiprocessors;
+  const double TensorPerCycle =
+      tensorPeakFor(Work.Operations, Gpu.ceilings(), Gpu.Capability).value() * 1000 / Gpu.ClockMHz /
+      Gpu.Multiprocessors;
   return softMaximum({std::max(Work.Instructions[Issue] / IssuesPerCycle, On(Fp32, Gpu.Fp32Lanes)),
                       On(Fp64, Gpu.Fp64Lanes), On(Logic, IntegerLanes), On(Multiply, IntegerLanes),
                       On(Slow, SlowLanes), On(Constant, ConstantLanes),

@@ -1,5 +1,6 @@
 #include "clang_plugin/counted/Instrumenter.h"
 
+#include "analyzers/Operations.h"
 #include "analyzers/Ptx.h"
 #include "model/Probe.h"
 
@@ -108,8 +109,7 @@ private:
     const std::optional<OperationMix> Work = Step.operations();
     if (!Work && std::ranges::count(Legend.Uncounted, Step.name()) == 0)
       Legend.Uncounted.emplace_back(Step.name());
-    for (const auto Kind : {&OperationMix::Fp16, &OperationMix::Fp32, &OperationMix::Fp64,
-                            &OperationMix::Tensor, &OperationMix::Int, &OperationMix::Special})
+    for (const auto &[Kind, Total] : OperationKinds)
       Into.Operations.*Kind += Work.value_or(OperationMix{}).*Kind;
     Into.Instructions += Step.weight();
     if (!Site || Step.weight() == 0)

@@ -48,6 +48,17 @@ unsigned cuptiRelease() {
   return Api >= 20 ? 12020 + (Api - 20) * 10 : 12000;
 }
 
+static std::string versionMismatch() {
+  return fmt::format("the driver supports CUDA {0}, but CUPTI is from {1}. Update the driver, or "
+                     "set CUDA_HOME to a {0} toolkit",
+                     cudaVersionName(driverVersion()), cudaVersionName(cuptiRelease()));
+}
+
+void requireFittingDriver() {
+  if (driverVersion() / 1000 < cuptiRelease() / 1000)
+    throw Error(versionMismatch());
+}
+
 static std::string explain(CUptiResult Result, const char *Function) {
   const char *Name = "an unknown error";
   GPUOPT_CUPTI_UNCHECKED(cuptiGetResultString)(Result, &Name);
@@ -55,9 +66,7 @@ static std::string explain(CUptiResult Result, const char *Function) {
                              Result == CUPTI_ERROR_NOT_COMPATIBLE ||
                              Result == CUPTI_ERROR_INVALID_DEVICE || Result == CUPTI_ERROR_UNKNOWN;
   if (AboutVersions && hasDriver() && driverVersion() < cuptiRelease())
-    return fmt::format("the driver supports CUDA {0}, but CUPTI is from {1}. Update the driver, or "
-                       "set CUDA_HOME to a {0} toolkit",
-                       cudaVersionName(driverVersion()), cudaVersionName(cuptiRelease()));
+    return versionMismatch();
   return fmt::format("{} failed with {}", Function, Name);
 }
 

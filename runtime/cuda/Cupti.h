@@ -20,6 +20,10 @@ void *cuptiSymbol(const char *Name);
 /// The CUDA release that the loaded CUPTI is from: 13000 for 13.0.
 unsigned cuptiRelease();
 
+/// Throws Error, with the remedy, if the driver is of an older major release than CUPTI, which may
+/// then crash in place of failing.
+void requireFittingDriver();
+
 } // namespace gpuopt
 
 #define GPUOPT_CUPTI_UNCHECKED(Name) GPUOPT_RESOLVE(::gpuopt::cuptiSymbol, Name)

@@ -72,6 +72,18 @@ Resources resourcesOf(CUfunction Function) {
           .LocalBytes = Ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
 }
 
+std::optional<Region> findVariable(CUmodule Module, const std::string &Name) {
+  CUdeviceptr Address = 0;
+  size_t Bytes = 0;
+  const CUresult Result =
+      GPUOPT_CU_UNCHECKED(cuModuleGetGlobal)(&Address, &Bytes, Module, Name.c_str());
+  if (Result == CUDA_ERROR_NOT_FOUND)
+    return std::nullopt;
+  if (Result != CUDA_SUCCESS)
+    throw DriverError(Result, "cuModuleGetGlobal");
+  return Region{.Address = Address, .Bytes = Bytes, .Symbol = Name};
+}
+
 static Note noGpuVisible() {
   if (const char *Visible = std::getenv("CUDA_VISIBLE_DEVICES"))
     return {"no-gpu", fmt::format("no GPU is visible, and CUDA_VISIBLE_DEVICES is '{}'. Unset it, "

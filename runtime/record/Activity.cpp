@@ -24,7 +24,7 @@ struct ActivityState {
   ActivitySink Sink;
   std::function<void()> Tick;
   std::atomic<int> Buffers = 0;
-  std::mutex FlushLock;
+  std::timed_mutex FlushLock;
   bool Finished = false;
 };
 
@@ -147,6 +147,13 @@ void startActivity(ActivitySink Sink, std::function<void()> Tick) {
   GPUOPT_CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_MEMCPY);
   GPUOPT_CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_MEMCPY2);
   contained([] { startThread(flushPeriodically).detach(); });
+}
+
+void flushActivity() {
+  // The other thread may be waiting for a lock of the driver's that this one holds.
+  const std::unique_lock Held(State->FlushLock, std::chrono::milliseconds(20));
+  if (Held && !State->Finished)
+    GPUOPT_CUPTI_UNCHECKED(cuptiActivityFlushAll)(0);
 }
 
 void finishActivity() {

@@ -18,6 +18,9 @@ using ActivitySink = std::function<void(std::vector<Activity> &, uint64_t Droppe
 /// Error if CUPTI refuses.
 void startActivity(ActivitySink Sink, std::function<void()> Tick);
 
+/// Delivers the records of the work that has ended.
+void flushActivity();
+
 /// Delivers all that is left, without a time for the work that has not ended.
 void finishActivity();
 

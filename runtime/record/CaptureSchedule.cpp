@@ -22,29 +22,65 @@ bool CaptureSchedule::Shot::isStillTypical() const {
   return Longer < ChangedRatio * Shorter || Longer - Shorter < ChangedNs;
 }
 
-bool CaptureSchedule::claim(const LaunchShape &Shape, uint32_t Correlation) {
+bool CaptureSchedule::mayBeTypical(const LaunchShape &Shape) {
   const bool TimeToLook = ++Seen == NextLook;
   if (TimeToLook)
     NextLook *= Growth;
   const double Threads = static_cast<double>(volume(Shape.Grid)) * volume(Shape.Block);
   const bool MuchLarger = Threads >= Growth * MostThreads;
+  const auto StandsForIt = [&](const Shot &Old) {
+    return Old.Shape == Shape && Old.isStillTypical();
+  };
   const bool Changed =
-      TimeToLook && Shots.size() < MostShots &&
-      (Seen == UnderWay ||
-       std::ranges::none_of(
-           Shots, [&](const Shot &Old) { return Old.Shape == Shape && Old.isStillTypical(); }));
-  if (Failures >= MostFailures || !(std::exchange(Owed, false) || MuchLarger || Changed))
+      TimeToLook &&
+      Shots.size() - std::ranges::count(Shots, Purpose::Variety, &Shot::Why) < MostShots &&
+      (Seen == UnderWay || std::ranges::none_of(Shots, StandsForIt));
+  if (!std::exchange(Owed, false) && !MuchLarger && !Changed)
     return false;
   MostThreads = std::max(MostThreads, Threads);
-  Shots.push_back({Shape, Correlation});
   return true;
+}
+
+bool CaptureSchedule::addsVariety(const LaunchShape &Shape, bool NewScalar) {
+  const bool NewShape = std::ranges::find(Shots, Shape, &Shot::Shape) == Shots.end();
+  unsigned &Left = NewShape ? ShapesLeft : ScalarsLeft;
+  if (Shots.empty() || Left == 0 || !(NewShape || NewScalar))
+    return false;
+  --Left;
+  return true;
+}
+
+std::optional<Purpose> CaptureSchedule::claim(const LaunchShape &Shape, uint32_t Correlation,
+                                              bool NewScalar) {
+  if (Failures >= MostFailures)
+    return std::nullopt;
+  if (mayBeTypical(Shape))
+    return Shots.emplace_back(Shape, Correlation, Shots.empty() ? Purpose::First : Purpose::Repeat)
+        .Why;
+  if (addsVariety(Shape, NewScalar))
+    return Shots.emplace_back(Shape, Correlation, Purpose::Variety).Why;
+  return std::nullopt;
 }
 
 bool CaptureSchedule::drop(uint32_t Correlation) {
   return std::erase_if(Shots, [&](const Shot &Old) { return Old.Correlation == Correlation; }) != 0;
 }
 
-void CaptureSchedule::failed(uint32_t Correlation) { Failures += drop(Correlation); }
+void CaptureSchedule::failed(uint32_t Correlation) {
+  const auto Claimed = std::ranges::find(Shots, Correlation, &Shot::Correlation);
+  if (Claimed == Shots.end())
+    return;
+  if (Claimed->Why == Purpose::Variety)
+    ShapesLeft = ScalarsLeft = 0;
+  else
+    ++Failures;
+  drop(Correlation);
+}
+
+void CaptureSchedule::lackedRoom(uint32_t Correlation) {
+  failed(Correlation);
+  Owed |= Shots.empty() && Failures == 1;
+}
 
 bool CaptureSchedule::postpone(uint32_t Correlation) {
   const bool Claimed = drop(Correlation);

@@ -1,7 +1,7 @@
 #include "runtime/record/Capturer.h"
 
 #include "runtime/cuda/Cupti.h"
-#include "runtime/record/Guest.h"
+#include "runtime/record/Pause.h"
 #include "runtime/record/Skipped.h"
 #include "runtime/record/Snapshot.h"
 
@@ -11,30 +11,6 @@
 #include <algorithm>
 
 namespace gpuopt::record {
-namespace {
-
-/// Logs its own lifetime as time that the program was held up for.
-class Pause {
-public:
-  explicit Pause(ProcessFolder &Folder) : Folder(Folder), StartNs(now()) {}
-  Pause(const Pause &) = delete;
-  Pause &operator=(const Pause &) = delete;
-  ~Pause() {
-    contained([&] { Folder.log(layout::PauseEntry{StartNs, now()}); });
-  }
-
-private:
-  static uint64_t now() {
-    uint64_t Ns = 0;
-    GPUOPT_CUPTI(cuptiGetTimestamp)(&Ns);
-    return Ns;
-  }
-
-  ProcessFolder &Folder;
-  uint64_t StartNs;
-};
-
-} // namespace
 
 bool isBeingCaptured(CUstream Stream) {
   CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -53,8 +29,8 @@ void Capturer::refuseIfUnfit(const Target &Launched) const {
     throw Skipped("other-rank", fmt::format("only rank {} captures. Set GPUOPT_CAPTURE_RANK to "
                                             "choose another",
                                             Asked.CaptureRank));
-  if (Asked.CaptureBytes == 0)
-    throw Skipped("over-budget", "GPUOPT_CAPTURE_MB is 0, so nothing is captured");
+  if (Asked.onlyTimes())
+    throw Skipped(OverBudgetCode, "GPUOPT_CAPTURE_MB is 0, so nothing is captured");
   if (!Launched.Code)
     throw Skipped("unknown-module",
                   "its machine code was loaded before the recorder, or cannot be told from that of "
@@ -103,28 +79,45 @@ bool Capturer::ownsStream(uint32_t ContextId, uint32_t StreamId) {
   return OwnStreams.contains({ContextId, StreamId});
 }
 
+void Capturer::discard(uint32_t Correlation) {
+  const std::scoped_lock Held(Gate.Lock);
+  Store.remove(layout::capsuleName(Correlation, 0));
+}
+
+std::vector<uint32_t> Capturer::makeRoom(uint64_t Bytes, std::span<const uint32_t> Kernels) {
+  const std::scoped_lock Held(Gate.Lock);
+  return Store.makeRoom(Bytes, Kernels);
+}
+
+/// Where an array in a pool ends is not known. A large launch is likely to have a large one.
+static uint64_t poolBytesFor(const LaunchShape &Shape, const Settings &Asked) {
+  constexpr uint64_t BytesPerThread = 32;
+  return std::max(Asked.PoolBytes, BytesPerThread * volume(Shape.Grid) * volume(Shape.Block));
+}
+
 std::vector<Note> Capturer::capture(Capsule Contents, const Target &Launched, const Turn &Counted,
                                     const Occasion &When) {
   const RelaxedCaptureMode Relaxed;
   Contents.Ordinal = Counted.Ordinal;
-  refuseIfUnfit(Launched);
   awaitEarlierWork(When.Stream);
 
   const std::unique_lock Held = enterGate(When.Stream);
   const Pause Paused(Folder);
-  Store.begin(Counted.IsRepeat);
+  Store.begin(Counted.Capture.value());
   try {
     const std::string &Image = Launched.Code->Image;
     Contents.Module = Store.put(Image.size(), [&](const ChunkSink &Sink) {
       readHostMemory(reinterpret_cast<uint64_t>(Image.data()), Image.size(), Sink);
     });
-    Snapshot Taken({Memory.allocations(), Textures.texturesOf(When.Site.context), When.Freed},
+    Snapshot Taken({Memory.allocations(), Textures.texturesOf(When.Site.context), When.Freed,
+                    poolBytesFor(Contents.Launch, Asked)},
                    readerFor(When.Site), Store, Contents);
     Taken.take(Launched.Module, Launched.Code->Symbols);
     const uint32_t Correlation = When.Site.correlationId;
     Folder.log(layout::CapsuleEntry{
         Launched.Entry->Id, Correlation,
-        Store.commit(layout::capsuleName(Correlation, When.Node), Contents), When.Node});
+        Store.commit(layout::capsuleName(Correlation, When.Node), Launched.Entry->Id, Contents),
+        When.Node});
     return Taken.caveats();
   } catch (...) {
     Store.abandon();

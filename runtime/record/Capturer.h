@@ -49,13 +49,18 @@ public:
                             const Occasion &When);
 
   /// Deletes the capsule of a launch that the driver refused.
-  void discard(uint32_t Correlation) const { Store.remove(layout::capsuleName(Correlation, 0)); }
+  void discard(uint32_t Correlation);
+
+  /// As CapsuleStore's.
+  std::vector<uint32_t> makeRoom(uint64_t Bytes, std::span<const uint32_t> Kernels);
+
+  /// Throws Skipped if no launch of this kernel can be captured.
+  void refuseIfUnfit(const Target &Launched) const;
 
   /// Whether CUPTI's stream number is that of the capturer's own copies.
   bool ownsStream(uint32_t ContextId, uint32_t StreamId);
 
 private:
-  void refuseIfUnfit(const Target &Launched) const;
   std::unique_lock<std::mutex> enterGate(CUstream Stream);
   void awaitEarlierWork(CUstream Stream);
   DeviceReader &readerFor(const CUpti_CallbackData &Site);

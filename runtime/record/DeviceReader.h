@@ -1,6 +1,7 @@
 /// Reads device memory through two pinned buffers: one fills while the other is being used.
 #pragma once
 
+#include "model/CapsuleData.h"
 #include "runtime/cuda/Driver.h"
 
 #include <chrono>
@@ -10,9 +11,6 @@ namespace gpuopt::record {
 
 /// Takes the next piece of some content, and says whether it wants more.
 using ChunkSink = std::function<bool(std::string_view)>;
-
-/// Content is always cut at the same places, so that equal content has equal pieces.
-constexpr uint64_t ChunkBytes = 4 << 20;
 
 /// Waits for all that a launch on Stream would wait for.
 class StreamMark {

@@ -81,6 +81,8 @@ private:
     const auto Cluster = attributeOf(Node, CU_KERNEL_NODE_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim;
     if (Cluster.x * Cluster.y * Cluster.z > 1)
       Call.Cluster = {Cluster.x, Cluster.y, Cluster.z};
+    Call.Settings.Window = windowOf(
+        attributeOf(Node, CU_KERNEL_NODE_ATTRIBUTE_ACCESS_POLICY_WINDOW).accessPolicyWindow);
     Plan.Kernels.push_back(kernelOf(Node, Call));
   }
 
@@ -130,6 +132,7 @@ void GraphTable::changed(CUpti_CallbackId Id, const CUpti_CallbackData &Call,
       return;
     New.Cooperative = Old->Call.Cooperative;
     New.Cluster = Old->Call.Cluster;
+    New.Settings = Old->Call.Settings;
     *Old = Reader.kernelOf(Given.hNode, New);
     put(Given.hGraphExec, std::move(*Plan));
   };

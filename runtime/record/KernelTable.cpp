@@ -1,6 +1,7 @@
 #include "runtime/record/KernelTable.h"
 
 #include "runtime/record/Skipped.h"
+#include "support/Symbols.h"
 
 #include <algorithm>
 #include <utility>
@@ -31,8 +32,8 @@ Kernel &KernelTable::create(std::string_view Symbol) {
                                      .Matches = Filter.matches(Symbol)});
 }
 
-Target KernelTable::declare(CUcontext Context, CUfunction Handle, Target Resolved,
-                            layout::KernelEntry Facts) {
+Target KernelTable::declare(CUcontext Context, Target Resolved, layout::KernelEntry Facts,
+                            std::optional<std::vector<ParameterPlace>> Parameters) {
   const std::scoped_lock Held(Lock);
   Namesakes &Named = namesakes(Facts.Symbol, Facts.DeviceId);
   const auto Same = std::ranges::find_if(Named.Declared, [&](const Kernel *Old) {
@@ -40,7 +41,7 @@ Target KernelTable::declare(CUcontext Context, CUfunction Handle, Target Resolve
   });
   if (Same != Named.Declared.end()) {
     Resolved.Entry = *Same;
-    return ByHandle[{Context, Handle}] = Resolved;
+    return ByHandle[{Context, Resolved.Handle}] = Resolved;
   }
   // A kernel that was added to a graph by hand may have run before this first sight of its handle.
   const bool RanUnseen = Named.Declared.empty() && Named.Unseen;
@@ -52,8 +53,11 @@ Target KernelTable::declare(CUcontext Context, CUfunction Handle, Target Resolve
   Named.Declared.push_back(&New);
   Facts.Id = New.Id;
   Folder.log(Facts);
+  New.Facts = std::move(Facts);
+  if (New.Matches && !RanUnseen)
+    New.Parameters = std::move(Parameters);
   Resolved.Entry = &New;
-  return ByHandle[{Context, Handle}] = Resolved;
+  return ByHandle[{Context, Resolved.Handle}] = Resolved;
 }
 
 void KernelTable::select(Kernel &Chosen) {
@@ -64,11 +68,24 @@ void KernelTable::select(Kernel &Chosen) {
       Chosen.Id, HasImage ? Folder.addModule(Chosen.Code->Hash, Chosen.Code->Image) : ""});
 }
 
-Turn KernelTable::count(Kernel &Launched, const LaunchShape &Shape, uint32_t Correlation) {
+News KernelTable::watchArguments(Kernel &Launched, const Launch &Call) {
+  // The driver refuses a launch that lacks an argument.
+  if (!Launched.Parameters || !packArguments(Call, *Launched.Parameters, Packed))
+    return News::Nothing;
+  const News Seen = Launched.Arguments.observe(Packed, *Launched.Parameters);
+  if (Seen != News::Nothing) {
+    Launched.Facts.SteadyArguments = Launched.Arguments.steadyBytes();
+    Folder.log(Launched.Facts);
+  }
+  return Seen;
+}
+
+Turn KernelTable::count(Kernel &Launched, const Launch &Call, uint32_t Correlation) {
   const std::scoped_lock Held(Lock);
   if (!Launched.IsFirstOfName)
     ByCorrelation[Correlation] = &Launched;
-  return takeTurn(Launched, Shape, Correlation);
+  return takeTurn(Launched, Call.Shape, Correlation,
+                  watchArguments(Launched, Call) == News::Scalar);
 }
 
 Turn KernelTable::countNode(Kernel &Launched, const LaunchShape &Shape, uint32_t Correlation) {
@@ -81,11 +98,12 @@ bool KernelTable::mayChooseLater() {
   return Filter.isWaiting();
 }
 
-Turn KernelTable::takeTurn(Kernel &Launched, const LaunchShape &Shape, uint32_t Correlation) {
-  Turn Counted{.Ordinal = ++Launched.Launches, .IsRepeat = Launched.Schedule.capsules() != 0};
+Turn KernelTable::takeTurn(Kernel &Launched, const LaunchShape &Shape, uint32_t Correlation,
+                           bool NewScalar) {
+  Turn Counted{.Ordinal = ++Launched.Launches};
   if (Launched.Matches && Filter.admitNext()) {
     select(Launched);
-    Counted.Capture = Launched.Schedule.claim(Shape, Correlation);
+    Counted.Capture = Launched.Schedule.claim(Shape, Correlation, NewScalar);
   }
   return Counted;
 }
@@ -106,6 +124,8 @@ void KernelTable::skipped(Kernel &Launched, uint32_t Correlation, const Note &Wh
   const std::scoped_lock Held(Lock);
   if (Why.Code == StreamCaptureCode)
     Launched.Schedule.postpone(Correlation);
+  else if (Why.Code == OverBudgetCode || Why.Code == DiskFullCode)
+    Launched.Schedule.lackedRoom(Correlation);
   else
     Launched.Schedule.failed(Correlation);
   noteOnce(Launched, Why, true);
@@ -114,6 +134,26 @@ void KernelTable::skipped(Kernel &Launched, uint32_t Correlation, const Note &Wh
 void KernelTable::note(Kernel &Launched, const Note &Caveat) {
   const std::scoped_lock Held(Lock);
   noteOnce(Launched, Caveat, false);
+}
+
+std::vector<uint32_t> KernelTable::colderThan(const Kernel &Hot) {
+  const std::scoped_lock Held(Lock);
+  std::vector<uint32_t> Ids;
+  for (const Kernel &Other : Kernels)
+    if (2 * Other.TotalNs < Hot.TotalNs)
+      Ids.push_back(Other.Id);
+  std::ranges::sort(Ids, {}, [&](uint32_t Id) { return Kernels[Id].TotalNs; });
+  return Ids;
+}
+
+void KernelTable::displaced(uint32_t Id, const Kernel &Hot) {
+  const std::scoped_lock Held(Lock);
+  Kernels[Id].Schedule.displaced();
+  noteOnce(Kernels[Id],
+           {"displaced", "its capsule made way for that of " + displayName(Hot.Symbol) +
+                             ", which takes more time. Raise GPUOPT_CAPTURE_MB, or choose kernels "
+                             "with -k"},
+           true);
 }
 
 Kernel &KernelTable::kernelOf(std::string_view Symbol, const layout::Event &Record) {
@@ -146,8 +186,10 @@ void KernelTable::attribute(std::string_view Symbol, layout::Event &Record) {
   Record.Kernel = Launched.Id;
   if (Launched.Matches && Launched.Launches == 0 && !Filter.hasRanges())
     select(Launched);
-  if (Record.isTimed())
-    Launched.Schedule.timed(Record.shape(), Record.Correlation, Record.EndNs - Record.StartNs);
+  if (!Record.isTimed())
+    return;
+  Launched.TotalNs += Record.EndNs - Record.StartNs;
+  Launched.Schedule.timed(Record.shape(), Record.Correlation, Record.EndNs - Record.StartNs);
 }
 
 } // namespace gpuopt::record

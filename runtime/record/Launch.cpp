@@ -21,6 +21,13 @@ template <class Config> static Launch withShapeOf(const Config &From) {
   return {.Stream = From.hStream, .Shape = shapeOf(From)};
 }
 
+std::optional<CacheWindow> windowOf(const CUaccessPolicyWindow &Given) {
+  if (Given.num_bytes == 0)
+    return std::nullopt;
+  return CacheWindow{reinterpret_cast<uint64_t>(Given.base_ptr), Given.num_bytes, Given.hitRatio,
+                     Given.hitProp, Given.missProp};
+}
+
 static Launch configured(const CUlaunchConfig *Config) {
   if (!Config)
     throw Error("the launch has no configuration");
@@ -31,6 +38,11 @@ static Launch configured(const CUlaunchConfig *Config) {
       Call.Cooperative = Given.value.cooperative != 0;
     else if (Given.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
       Call.Cluster = {Given.value.clusterDim.x, Given.value.clusterDim.y, Given.value.clusterDim.z};
+    else if (Given.id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
+      Call.Settings.Window = windowOf(Given.value.accessPolicyWindow);
+    else if (Given.id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT &&
+             Given.value.sharedMemCarveout <= CU_SHAREDMEM_CARVEOUT_MAX_SHARED)
+      Call.Settings.CarveoutPercent = Given.value.sharedMemCarveout;
   }
   return Call;
 }
@@ -87,32 +99,43 @@ static std::span<const uint8_t> bufferIn(void **Extra) {
   return {Buffer, Buffer && Bytes ? *Bytes : 0};
 }
 
-static std::vector<uint8_t> packArguments(const Launch &Call, CUfunction Function) {
-  const std::span<const uint8_t> Packed = bufferIn(Call.Extra);
-  std::vector<uint8_t> Arguments;
-  for (size_t Index = 0, Offset = 0, Bytes = 0;; ++Index) {
+std::vector<ParameterPlace> parametersOf(CUfunction Function) {
+  std::vector<ParameterPlace> Places;
+  for (ParameterPlace Next;; Places.push_back(Next)) {
     const CUresult Result =
-        GPUOPT_CU_UNCHECKED(cuFuncGetParamInfo)(Function, Index, &Offset, &Bytes);
+        GPUOPT_CU_UNCHECKED(cuFuncGetParamInfo)(Function, Places.size(), &Next.Offset, &Next.Bytes);
     if (Result == CUDA_ERROR_INVALID_VALUE) // There is no such parameter.
-      return Arguments;
+      return Places;
     if (Result != CUDA_SUCCESS)
       throw DriverError(Result, "cuFuncGetParamInfo");
-    const void *Value = Call.Parameters                   ? Call.Parameters[Index]
-                        : Offset + Bytes <= Packed.size() ? Packed.data() + Offset
-                                                          : nullptr;
-    if (!Value)
-      throw Error("the launch lacks an argument");
-    Arguments.resize(std::max(Arguments.size(), Offset + Bytes));
-    std::memcpy(Arguments.data() + Offset, Value, Bytes);
   }
 }
 
+bool packArguments(const Launch &Call, std::span<const ParameterPlace> Parameters,
+                   std::vector<uint8_t> &Into) {
+  const std::span<const uint8_t> Packed = bufferIn(Call.Extra);
+  Into.assign(Parameters.empty() ? 0 : Parameters.back().Offset + Parameters.back().Bytes, 0);
+  for (size_t Index = 0; Index < Parameters.size(); ++Index) {
+    const auto [Offset, Bytes] = Parameters[Index];
+    const void *Value = Call.Parameters                   ? Call.Parameters[Index]
+                        : Offset + Bytes <= Packed.size() ? Packed.data() + Offset
+                                                          : nullptr;
+    if (!Value || Offset + Bytes > Into.size())
+      return false;
+    std::memcpy(Into.data() + Offset, Value, Bytes);
+  }
+  return true;
+}
+
 Capsule capsuleOf(const Launch &Call, CUfunction Function, const std::string &Symbol) {
-  return {.Symbol = Symbol,
-          .Launch = Call.Shape,
-          .Cooperative = Call.Cooperative,
-          .Cluster = Call.Cluster,
-          .Arguments = packArguments(Call, Function)};
+  Capsule Made{.Symbol = Symbol,
+               .Launch = Call.Shape,
+               .Cooperative = Call.Cooperative,
+               .Cluster = Call.Cluster,
+               .Settings = Call.Settings};
+  if (!packArguments(Call, parametersOf(Function), Made.Arguments))
+    throw Error("the launch lacks an argument");
+  return Made;
 }
 
 } // namespace gpuopt::record

@@ -3,6 +3,7 @@
 
 #include "model/Capsule.h"
 #include "runtime/cuda/Driver.h"
+#include "runtime/record/ArgumentWatch.h"
 
 #include <cupti_callbacks.h>
 
@@ -19,6 +20,7 @@ struct Launch {
   Dim3 Cluster{0, 0, 0};
   void **Parameters = nullptr;
   void **Extra = nullptr;
+  LaunchSettings Settings; ///< Only those that its own attributes give.
 };
 
 std::span<const CUpti_CallbackId> launchCallbacks();
@@ -36,7 +38,16 @@ template <class Config> LaunchShape shapeOf(const Config &From) {
 /// The stream of a call through an entry point whose name ends in _ptsz.
 inline CUstream perThread(CUstream Stream) { return Stream ? Stream : CU_STREAM_PER_THREAD; }
 
-/// A capsule without its memory. The arguments are laid out as Function receives them.
+/// Empty for a window without bytes, which stands for none.
+std::optional<CacheWindow> windowOf(const CUaccessPolicyWindow &Given);
+
+std::vector<ParameterPlace> parametersOf(CUfunction Function);
+
+/// Lays the arguments out as the kernel receives them. False if the launch lacks one.
+bool packArguments(const Launch &Call, std::span<const ParameterPlace> Parameters,
+                   std::vector<uint8_t> &Into);
+
+/// A capsule without its memory.
 Capsule capsuleOf(const Launch &Call, CUfunction Function, const std::string &Symbol);
 
 } // namespace gpuopt::record

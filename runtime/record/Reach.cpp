@@ -5,7 +5,8 @@
 
 namespace gpuopt::record {
 
-Reach::Reach(std::vector<Allocation> All) : Known(std::move(All)), Marked(Known.size()) {
+Reach::Reach(std::vector<Allocation> All, uint64_t PoolBytes)
+    : Known(std::move(All)), PoolBytes(PoolBytes), States(Known.size()) {
   findBands();
 }
 
@@ -41,28 +42,38 @@ bool Reach::follow(uint64_t Pointer) {
   if (After == Known.begin() || Pointer >= std::prev(After)->end())
     return false;
   const size_t Index = After - Known.begin() - 1;
-  if (Marked[Index])
+  if (States[Index] == State::PointedAt)
     return true;
   auto JoinsNext = [&](size_t I) {
     return Known[I].Joins && Known[I + 1].Joins && Known[I].end() == Known[I + 1].Address;
   };
-  size_t First = Index;
+  size_t First = Index, Last = Index;
   while (First > 0 && JoinsNext(First - 1))
     --First;
-  mark(First);
-  for (size_t I = First; I + 1 < Known.size() && JoinsNext(I); ++I)
-    mark(I + 1);
+  while (Last + 1 < Known.size() && JoinsNext(Last))
+    ++Last;
+  if (First != Last && Known[Last].end() - Known[First].Address > PoolBytes) {
+    HasCutPool = true;
+    First = Index;
+    while (Last > Index && Known[Last].Address - Known[Index].end() >= PoolBytes)
+      --Last;
+  }
+  for (size_t I = First; I <= Last; ++I)
+    mark(I);
+  States[Index] = State::PointedAt;
   return true;
 }
 
 void Reach::mark(size_t Index) {
-  Marked[Index] = true;
+  if (States[Index] != State::Unseen)
+    return;
+  States[Index] = State::Reached;
   Reached.push_back(Known[Index]);
 }
 
 void Reach::add(const Allocation &Found) {
   const auto At = std::ranges::upper_bound(Known, Found.Address, {}, &Allocation::Address);
-  Marked.insert(Marked.begin() + (At - Known.begin()), true);
+  States.insert(States.begin() + (At - Known.begin()), State::PointedAt);
   Known.insert(At, Found);
   Reached.push_back(Found);
   findBands();

@@ -10,8 +10,9 @@ namespace gpuopt::record {
 
 class Reach {
 public:
-  /// Known is in the order of its addresses.
-  explicit Reach(std::vector<Allocation> Known);
+  /// Known is in the order of its addresses. Mappings that touch are one array if together they
+  /// have at most PoolBytes. Otherwise they are a pool, and a pointer reaches that far into it.
+  explicit Reach(std::vector<Allocation> Known, uint64_t PoolBytes = UINT64_MAX);
 
   void scan(std::string_view Bytes);
 
@@ -23,6 +24,9 @@ public:
 
   /// Those reached so far, in the order of their discovery. Scanning appends to them.
   const std::vector<Allocation> &reached() const { return Reached; }
+
+  /// Whether a pointer led into a pool, of which a part is left out.
+  bool hasCutPool() const { return HasCutPool; }
 
 private:
   struct Band {
@@ -38,7 +42,10 @@ private:
   /// They cover all of Known, and so let two comparisons reject nearly every word of a buffer.
   std::array<Band, 2> Bands;
   std::vector<Allocation> Known;
-  std::vector<bool> Marked;
+  uint64_t PoolBytes;
+  bool HasCutPool = false;
+  enum class State : uint8_t { Unseen, Reached, PointedAt };
+  std::vector<State> States;
   std::vector<Allocation> Reached;
 };
 

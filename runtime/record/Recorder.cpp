@@ -25,14 +25,23 @@ static std::string folderRemedy(const std::exception &Cause) {
   return fmt::format("{}. Set GPUOPT_DIR to a writable folder with room", Cause.what());
 }
 
+/// CUPTI 13's CUpti_SubscriberParams, which the headers of CUDA 12 lack, and those of 13.2 extend.
+struct SubscriberNames {
+  size_t StructBytes;
+  const char *Own;
+  char *Holder;
+  size_t HolderBytes;
+};
+
 void Recorder::subscribe() {
-  std::array<char, CUPTI_OLD_SUBSCRIBER_NAME_MIN_LEN + 1> Holder{};
-  CUpti_SubscriberParams Names{CUpti_SubscriberParams_STRUCT_SIZE, "gpuopt", Holder.data(),
-                               Holder.size() - 1};
+  std::array<char, 256> Holder{};
+  SubscriberNames Names{sizeof Names, "gpuopt", Holder.data(), Holder.size() - 1};
+  using WithNames =
+      CUptiResult (*)(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *, SubscriberNames *);
   const CUptiResult Result =
-      cuptiRelease() >= 13000
-          ? GPUOPT_CUPTI_UNCHECKED(cuptiSubscribe_v2)(&Subscriber, dispatch, this, &Names)
-          : GPUOPT_CUPTI_UNCHECKED(cuptiSubscribe)(&Subscriber, dispatch, this);
+      cuptiRelease() >= 13000 ? reinterpret_cast<WithNames>(cuptiSymbol("cuptiSubscribe_v2"))(
+                                    &Subscriber, dispatch, this, &Names)
+                              : GPUOPT_CUPTI_UNCHECKED(cuptiSubscribe)(&Subscriber, dispatch, this);
   if (Result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
     throw Error(fmt::format("{} holds CUPTI, which serves one tool at a time. Run the program "
                             "without it, or set GPUOPT=off",
@@ -43,22 +52,32 @@ void Recorder::subscribe() {
 
 void Recorder::listen(std::span<const CUpti_CallbackId> Ids, Handler OnCall) {
   for (const CUpti_CallbackId Id : Ids) {
+    Handlers.resize(std::max<size_t>(Handlers.size(), Id + 1));
     Handlers[Id] = OnCall;
     GPUOPT_CUPTI(cuptiEnableCallback)(1, Subscriber, CUPTI_CB_DOMAIN_DRIVER_API, Id);
   }
 }
 
-void Recorder::start() {
-  subscribe();
-  Handlers.resize(CUPTI_DRIVER_TRACE_CBID_SIZE);
-  listen(launchCallbacks(), &Recorder::onLaunch);
-  listen({{ID(cuGraphLaunch), ID(cuGraphLaunch_ptsz)}}, &Recorder::onGraphLaunch);
-  listen(GraphTable::changingCallbacks(), &Recorder::onGraphChange);
-  listen(ModuleTable::loadingCallbacks(), &Recorder::onModuleLoad);
+void Recorder::listenForCapture() {
   listen(MemoryTable::acquiringCallbacks(), &Recorder::onAcquire);
   listen(MemoryTable::releasingCallbacks(), &Recorder::onRelease);
   listen(TextureTable::acquiringCallbacks(), &Recorder::onAcquire);
   listen(TextureTable::releasingCallbacks(), &Recorder::onRelease);
+  listen(SettingsReader::settingCallbacks(), &Recorder::onSetting);
+  for (const CUpti_CallbackId Id : EarlyFlush::waitingCallbacks())
+    contained([&] { listen({{Id}}, &Recorder::onWait); });
+}
+
+void Recorder::start() {
+  requireFittingDriver();
+  subscribe();
+
+  listen(launchCallbacks(), &Recorder::onLaunch);
+  listen({{ID(cuGraphLaunch), ID(cuGraphLaunch_ptsz)}}, &Recorder::onGraphLaunch);
+  listen(GraphTable::changingCallbacks(), &Recorder::onGraphChange);
+  listen(ModuleTable::loadingCallbacks(), &Recorder::onModuleLoad);
+  if (!Asked.onlyTimes())
+    listenForCapture();
   listen({{ID(cuStreamBeginCapture), ID(cuStreamBeginCapture_ptsz), ID(cuStreamBeginCapture_v2),
            ID(cuStreamBeginCapture_v2_ptsz), ID(cuStreamBeginCaptureToGraph),
            ID(cuStreamBeginCaptureToGraph_ptsz)}},
@@ -181,6 +200,17 @@ void Recorder::onEndCapture(CUpti_CallbackId, const CUpti_CallbackData &Site) {
     --Gate.StreamCaptures;
 }
 
+void Recorder::onSetting(CUpti_CallbackId Id, const CUpti_CallbackData &Site) {
+  if (!isEntry(Site) && resultOf(Site) == CUDA_SUCCESS)
+    Configuration.changed(Id, Site);
+}
+
+void Recorder::onWait(CUpti_CallbackId, const CUpti_CallbackData &Site) {
+  if (Output *To = Out;
+      To && !isEntry(Site) && resultOf(Site) == CUDA_SUCCESS && Gate.StreamCaptures == 0)
+    Flush.waited(To->Folder);
+}
+
 uint32_t Recorder::describeCurrentDevice(CUcontext Context) {
   ProcessFolder &Folder = output().Folder;
   uint32_t Id = 0;
@@ -211,6 +241,7 @@ void Recorder::onGraphLaunch(CUpti_CallbackId Id, const CUpti_CallbackData &Site
   if (!Site.context)
     return;
   const auto &Given = *static_cast<const cuGraphLaunch_params *>(Site.functionParams);
+  Flush.launched();
   if (isEntry(Site))
     describeCurrentDevice(Site.context);
   else if (resultOf(Site) == CUDA_SUCCESS)
@@ -244,7 +275,7 @@ Target Recorder::resolve(CUfunction Handle, const CUpti_CallbackData &Site) {
   if (const std::optional<Target> Known = Kernels.find(Site.context, Handle))
     return *Known;
   const RelaxedCaptureMode Relaxed;
-  Target Found;
+  Target Found{.Handle = Handle};
   Modules.beginLoad();
   std::tie(Found.Function, Found.Module) = resolveFunction(Handle);
   Modules.endLoad(Found.Module);
@@ -254,7 +285,10 @@ Target Recorder::resolve(CUfunction Handle, const CUpti_CallbackData &Site) {
                             .DeviceId = describeCurrentDevice(Site.context),
                             .Uses = resourcesOf(Found.Function)};
   Found.Code = Modules.find(Site.context, Found.Module, Symbol);
-  return Kernels.declare(Site.context, Handle, Found, std::move(Facts));
+  std::optional<std::vector<ParameterPlace>> Parameters;
+  if (!Asked.onlyTimes())
+    contained([&] { Parameters = parametersOf(Found.Function); });
+  return Kernels.declare(Site.context, Found, std::move(Facts), std::move(Parameters));
 }
 
 void Recorder::beforeLaunch(const Launch &Call, const CUpti_CallbackData &Site) {
@@ -265,11 +299,32 @@ void Recorder::beforeLaunch(const Launch &Call, const CUpti_CallbackData &Site) 
     return; // This only adds a node to a graph.
   Output &To = output();
   Kernel &Entry = *Launched.Entry;
-  const Turn Counted = To.Kernels.count(Entry, Call.Shape, Site.correlationId);
+  const Turn Counted = To.Kernels.count(Entry, Call, Site.correlationId);
+  Flush.launched();
   *Site.correlationData = reinterpret_cast<uint64_t>(&Entry);
   if (Counted.Capture)
     capture([&] { return capsuleOf(Call, Launched.Function, Entry.Symbol); }, Launched, Counted,
             {Site, Call.Stream});
+}
+
+std::vector<Note> Recorder::store(const Capsule &Contents, const Target &Launched,
+                                  const Turn &Counted, const Occasion &When) {
+  Output &To = output();
+  for (;;) {
+    try {
+      return To.Capsules.capture(Contents, Launched, Counted, When);
+    } catch (const NoRoom &Why) {
+      if (Counted.Capture != Purpose::First)
+        throw;
+      flushActivity(); // For the times of the launches that the capture has waited for.
+      const std::vector<uint32_t> Displaced =
+          To.Capsules.makeRoom(Why.LackingBytes, To.Kernels.colderThan(*Launched.Entry));
+      if (Displaced.empty())
+        throw;
+      for (const uint32_t Id : Displaced)
+        To.Kernels.displaced(Id, *Launched.Entry);
+    }
+  }
 }
 
 void Recorder::capture(const std::function<Capsule()> &Describe, const Target &Launched,
@@ -278,7 +333,13 @@ void Recorder::capture(const std::function<Capsule()> &Describe, const Target &L
   Kernel &Entry = *Launched.Entry;
   const uint32_t Correlation = When.Site.correlationId;
   try {
-    for (const Note &Caveat : To.Capsules.capture(Describe(), Launched, Counted, When))
+    To.Capsules.refuseIfUnfit(Launched);
+    Capsule Contents = Describe();
+    {
+      const RelaxedCaptureMode Relaxed;
+      Configuration.complete(Contents.Settings, When.Stream, Launched.Handle, Launched.Function);
+    }
+    for (const Note &Caveat : store(Contents, Launched, Counted, When))
       To.Kernels.note(Entry, Caveat);
     if (When.Node != 0)
       To.Kernels.note(Entry, {"graph-input", "its input was captured when its graph had ended, so "

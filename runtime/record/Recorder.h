@@ -3,8 +3,10 @@
 
 #include "runtime/record/Activity.h"
 #include "runtime/record/Capturer.h"
+#include "runtime/record/EarlyFlush.h"
 #include "runtime/record/GraphTable.h"
 #include "runtime/record/PowerLog.h"
+#include "runtime/record/SettingsReader.h"
 #include "runtime/record/UnitList.h"
 
 namespace gpuopt::record {
@@ -48,6 +50,7 @@ private:
 
   void subscribe();
   void listen(std::span<const CUpti_CallbackId> Ids, Handler OnCall);
+  void listenForCapture();
   static void CUPTIAPI dispatch(void *Self, CUpti_CallbackDomain Domain, CUpti_CallbackId Id,
                                 const void *Data);
 
@@ -60,6 +63,8 @@ private:
   void onRelease(CUpti_CallbackId Id, const CUpti_CallbackData &Site);
   void onBeginCapture(CUpti_CallbackId Id, const CUpti_CallbackData &Site);
   void onEndCapture(CUpti_CallbackId Id, const CUpti_CallbackData &Site);
+  void onSetting(CUpti_CallbackId Id, const CUpti_CallbackData &Site);
+  void onWait(CUpti_CallbackId Id, const CUpti_CallbackData &Site);
   void onActivity(std::vector<Activity> &Batch, uint64_t Dropped);
 
   /// Creates the process folder on first use. Throws Error, and stops listening, if it cannot.
@@ -71,6 +76,10 @@ private:
   /// Notes the capsule's caveats, or why there is none.
   void capture(const std::function<Capsule()> &Describe, const Target &Launched,
                const Turn &Counted, const Occasion &When);
+
+  /// Deletes the capsules of colder kernels if there is no room for a kernel's first.
+  std::vector<Note> store(const Capsule &Contents, const Target &Launched, const Turn &Counted,
+                          const Occasion &When);
 
   const Settings &Asked;
   UnitList &Units;
@@ -84,6 +93,8 @@ private:
   MemoryTable Memory;
   TextureTable Textures;
   GraphTable Graphs;
+  SettingsReader Configuration;
+  EarlyFlush Flush;
   CaptureGate Gate;
 
   std::atomic<Output *> Out = nullptr;

@@ -12,7 +12,7 @@
 
 namespace gpuopt::record {
 
-static constexpr uint64_t DefaultCaptureMB = 4096;
+static constexpr uint64_t DefaultPoolMB = 256;
 static constexpr uint64_t DefaultWaitMs = 3000;
 
 static std::optional<uint64_t> numberSetting(const char *Name, uint64_t Most = UINT64_MAX) {
@@ -21,6 +21,11 @@ static std::optional<uint64_t> numberSetting(const char *Name, uint64_t Most = U
   if (Text && !Value)
     throw Error(fmt::format("{} is '{}'. Set it to a whole number", Name, *Text));
   return Value ? std::optional(std::min(*Value, Most)) : std::nullopt;
+}
+
+static std::optional<uint64_t> bytesSetting(const char *Name) {
+  const std::optional<uint64_t> Megabytes = numberSetting(Name, UINT32_MAX);
+  return Megabytes ? std::optional(*Megabytes << 20) : std::nullopt;
 }
 
 static std::vector<std::string> linesOf(const char *Name) {
@@ -59,8 +64,8 @@ Settings readSettings() {
           .GivenSession = environmentVariable("GPUOPT_SESSION"),
           .Task = clusterTask(),
           .CaptureRank = captureRank(),
-          .CaptureBytes = numberSetting("GPUOPT_CAPTURE_MB", UINT32_MAX).value_or(DefaultCaptureMB)
-                          << 20,
+          .CaptureBytes = bytesSetting("GPUOPT_CAPTURE_MB"),
+          .PoolBytes = bytesSetting("GPUOPT_POOL_MB").value_or(DefaultPoolMB << 20),
           .Patience = std::chrono::milliseconds(
               numberSetting("GPUOPT_WAIT_MS", UINT32_MAX).value_or(DefaultWaitMs)),
           .Kernel = environmentVariable("GPUOPT_KERNEL"),

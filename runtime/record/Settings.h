@@ -17,7 +17,8 @@ struct Settings {
   std::optional<std::string> GivenSession; ///< Set by `gpuopt run`.
   std::optional<ClusterTask> Task;
   unsigned CaptureRank = 0;
-  uint64_t CaptureBytes = 0;
+  std::optional<uint64_t> CaptureBytes; ///< Empty to size the budget to the disk.
+  uint64_t PoolBytes = 0;               ///< How much of a pool a pointer into it is taken to reach.
   std::chrono::milliseconds Patience{}; ///< How long a capture waits for the GPU.
   std::optional<std::string> Kernel;
   uint64_t Skip = 0;
@@ -25,6 +26,7 @@ struct Settings {
   std::vector<std::string> InRanges, OutsideRanges; ///< Of NVTX.
 
   bool isFirstRank() const { return !Task || Task->Rank == 0; }
+  bool onlyTimes() const { return CaptureBytes == 0; }
   bool captures() const { return !Task || Task->Rank == CaptureRank; }
 };
 

@@ -11,6 +11,17 @@ struct Skipped : Error {
   const char *Code; ///< That of the Note.
 };
 
+/// The capsule does not fit, and would get further with so many bytes more.
+struct NoRoom : Skipped {
+  NoRoom(const char *Code, const std::string &Message, uint64_t LackingBytes)
+      : Skipped(Code, Message), LackingBytes(LackingBytes) {}
+
+  uint64_t LackingBytes;
+};
+
+constexpr const char *OverBudgetCode = "over-budget";
+constexpr const char *DiskFullCode = "disk-full";
+
 /// The code of a cause that passes, and costs nothing to test for at each launch.
 constexpr const char *StreamCaptureCode = "stream-capture";
 

@@ -1,5 +1,6 @@
 #include "runtime/record/Snapshot.h"
 
+#include "runtime/cuda/DeviceInfo.h"
 #include "runtime/record/Skipped.h"
 
 #include <fmt/core.h>
@@ -24,17 +25,20 @@ struct PointerFacts {
   CUdeviceptr Start = 0;
   size_t Bytes = 0;
   void *OnHost = nullptr;
+  int Device = 0;
 };
 
 } // namespace
 
 static PointerFacts askDriver(uint64_t Pointer) {
   PointerFacts Facts;
-  std::array Questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                       CU_POINTER_ATTRIBUTE_MAPPED,      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                       CU_POINTER_ATTRIBUTE_RANGE_SIZE,  CU_POINTER_ATTRIBUTE_HOST_POINTER};
+  std::array Questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,   CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                       CU_POINTER_ATTRIBUTE_MAPPED,        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                       CU_POINTER_ATTRIBUTE_RANGE_SIZE,    CU_POINTER_ATTRIBUTE_HOST_POINTER,
+                       CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   std::array<void *, Questions.size()> Answers{&Facts.MemoryType, &Facts.Managed, &Facts.Mapped,
-                                               &Facts.Start,      &Facts.Bytes,   &Facts.OnHost};
+                                               &Facts.Start,      &Facts.Bytes,   &Facts.OnHost,
+                                               &Facts.Device};
   const CUresult Result = GPUOPT_CU_UNCHECKED(cuPointerGetAttributes)(
       Questions.size(), Questions.data(), Answers.data(), Pointer);
   return Result == CUDA_SUCCESS ? Facts : PointerFacts{};
@@ -54,12 +58,16 @@ static std::vector<Allocation> withFreed(const Holdings &Held) {
 }
 
 Snapshot::Snapshot(const Holdings &Held, DeviceReader &Reader, CapsuleStore &Store, Capsule &Into)
-    : Pointers(withFreed(Held)), Textures(Held.Textures, Reader, Store), Freed(Held.Freed),
-      Reader(Reader), Store(Store), Into(Into) {}
+    : Pointers(withFreed(Held), Held.PoolBytes), Textures(Held.Textures, Reader, Store),
+      Freed(Held.Freed), Reader(Reader), Store(Store), Into(Into) {}
 
 void Snapshot::take(CUmodule Module, const CubinSymbols &Symbols) {
   for (const std::string &Name : Symbols.Variables)
-    addVariable(Module, Name);
+    if (std::optional<Region> Variable = findVariable(Module, Name))
+      store(std::move(*Variable), Source::Device);
+  for (const std::string &Name : Symbols.VirtualTables)
+    if (std::optional<Region> Table = findVariable(Module, Name))
+      Into.VirtualTables.push_back(std::move(*Table));
   uint64_t Word = 0;
   for (size_t At = 0; At + sizeof Word <= Into.Arguments.size(); At += sizeof Word) {
     std::memcpy(&Word, &Into.Arguments[At], sizeof Word);
@@ -81,18 +89,6 @@ void Snapshot::take(CUmodule Module, const CubinSymbols &Symbols) {
     addAllocation(Pointers.reached()[Done]);
   }
   std::ranges::stable_sort(Into.Regions, {}, &Region::Address);
-}
-
-void Snapshot::addVariable(CUmodule Module, const std::string &Name) {
-  CUdeviceptr Address = 0;
-  size_t Bytes = 0;
-  const CUresult Result =
-      GPUOPT_CU_UNCHECKED(cuModuleGetGlobal)(&Address, &Bytes, Module, Name.c_str());
-  if (Result == CUDA_ERROR_NOT_FOUND) // The driver does not show all that the compiler made.
-    return;
-  if (Result != CUDA_SUCCESS)
-    throw DriverError(Result, "cuModuleGetGlobal");
-  store({.Address = Address, .Bytes = Bytes, .Symbol = Name}, Source::Device);
 }
 
 void Snapshot::followRoot(uint64_t Word) {
@@ -120,6 +116,9 @@ void Snapshot::addAllocation(Allocation Memory) {
   const bool OnHost = !Facts.Managed && Facts.MemoryType == CU_MEMORYTYPE_HOST;
   HasHostMemory |= OnHost;
   HasManagedMemory |= Facts.Managed != 0;
+  CUdevice Own = 0;
+  GPUOPT_CU(cuCtxGetDevice)(&Own);
+  HasPeerMemory |= !OnHost && !Facts.Managed && Facts.Device != Own;
   store({Memory.Address, Memory.Bytes},
         OnHost && reinterpret_cast<uint64_t>(Facts.OnHost) == Memory.Address ? Source::Host
                                                                              : Source::Device);
@@ -151,6 +150,13 @@ std::vector<Note> Snapshot::caveats() const {
     Notes.push_back({"managed-memory",
                      "it can reach managed memory. A replay holds that in device "
                      "memory, and so leaves out the time that pages take to move"});
+  if (HasPeerMemory)
+    Notes.push_back({"peer-memory", "it can reach another GPU's memory. A replay holds that in its "
+                                    "own, and so may be faster than the program"});
+  if (Pointers.hasCutPool())
+    Notes.push_back({"pool-memory", "its pointers lead into a large pool, of which only the parts "
+                                    "after them were captured. If a replay faults, raise "
+                                    "GPUOPT_POOL_MB"});
   if (HasFreedMemory)
     Notes.push_back({"graph-memory",
                      "it can reach memory that its graph allocates and frees. A replay has "

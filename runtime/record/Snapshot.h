@@ -13,6 +13,7 @@ struct Holdings {
   std::vector<LiveTexture> Textures;
   /// What a graph has just freed. It is stored as zeros, since reading it could fault.
   std::span<const Allocation> Freed;
+  uint64_t PoolBytes = 0; ///< As for Reach.
 };
 
 class Snapshot {
@@ -28,7 +29,6 @@ public:
 private:
   enum class Source : uint8_t { Device, Host, Zeros };
 
-  void addVariable(CUmodule Module, const std::string &Name);
   void followRoot(uint64_t Word);
   void addAllocation(Allocation Memory);
   void store(Region Memory, Source From);
@@ -42,6 +42,7 @@ private:
   bool HasHostMemory = false;
   bool HasManagedMemory = false;
   bool HasFreedMemory = false;
+  bool HasPeerMemory = false;
 };
 
 } // namespace gpuopt::record

@@ -15,7 +15,7 @@ endfunction()
 gpuopt_library(replay_plan CapsulePlan.cpp CounterAccess.cpp TimingPlan.cpp Verdict.cpp
   USES gpuopt_model)
 
-add_executable(gpuopt-replay
+add_executable(gpuopt-replay Settings.cpp
   AddressSpace.cpp Ceilings.cpp Counters.cpp Gpu.cpp Handles.cpp Main.cpp Profiler.cpp Program.cpp
   Replay.cpp Sampler.cpp Snapshot.cpp Stalls.cpp Stopwatch.cpp Textures.cpp Tools.cpp Watchdog.cpp
   Worker.cpp Workspace.cpp)

@@ -1,6 +1,8 @@
 #include "runtime/replay/CapsulePlan.h"
 
+#include "model/CapsuleData.h"
 #include "runtime/replay/Failure.h"
+#include "support/Cubin.h"
 #include "support/Json.h"
 
 #include <fmt/core.h>
@@ -51,10 +53,33 @@ Capsule openCapsule(const Path &Folder) {
     std::ranges::sort(Saved.Regions, {}, &Region::Address);
     checkRegions(Saved.Regions);
     checkArrays(Saved);
+    checkData(Saved, {});
     return Saved;
   } catch (const Error &Cause) {
     throw Failure("damaged-capsule", fmt::format("{}. Record the program again", Cause.what()));
   }
+}
+
+std::vector<Region> placesOf(const Capsule &Saved) {
+  std::vector<Region> Places = Saved.Regions;
+  for (const Region &Table : Saved.VirtualTables)
+    Places.push_back({Table.Address, Table.Bytes});
+  std::ranges::sort(Places, {}, &Region::Address);
+  return Places;
+}
+
+std::string likelyCauseOfFault(const Capsule &Saved) {
+  const std::string Image = readFile(Saved.Module);
+  const CubinSymbols Symbols =
+      Image.starts_with("\177ELF") ? readCubinSymbols(Image) : CubinSymbols{};
+  if (Symbols.UsesHeap)
+    return "Its file calls malloc or new on the device, and what earlier kernels left on that heap "
+           "cannot be captured. Allocate it with cudaMalloc to have this kernel replayed";
+  if (Symbols.VirtualTables.size() > Saved.VirtualTables.size())
+    return "Its file has virtual functions, whose tables were not captured";
+  if (Symbols.LaunchesKernels)
+    return "Its file launches kernels from the device, which may use memory that was not captured";
+  return "";
 }
 
 std::vector<AddressRange> coveringRanges(const std::vector<Region> &Regions,

@@ -10,6 +10,12 @@ namespace gpuopt::replay {
 /// of their addresses. Throws a "damaged-capsule" Failure.
 Capsule openCapsule(const Path &Folder);
 
+/// All that must lie at its recorded address, in the order of the addresses.
+std::vector<Region> placesOf(const Capsule &Saved);
+
+/// What the capsule's module uses that a replay cannot have, as a sentence. Empty if nothing.
+std::string likelyCauseOfFault(const Capsule &Saved);
+
 struct AddressRange {
   uint64_t Address = 0;
   uint64_t Bytes = 0;

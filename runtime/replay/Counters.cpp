@@ -21,6 +21,7 @@ struct Metric {
   const char *Name;
   std::optional<double> HardwareCounters::*Field; ///< The sum of all the metrics that name it.
   double Scale = 1;
+  std::optional<double> HardwareCounters::*Part = nullptr; ///< Another sum that it belongs to.
 };
 
 constexpr double SectorBytes = 32;
@@ -60,8 +61,11 @@ static Host *openHost(const Gpu &Card) {
   PARAMETERS(CUpti_Device_GetChipName_Params, Chip,
              .deviceIndex = static_cast<size_t>(Card.Handle));
   GPUOPT_CUPTI(cuptiDeviceGetChipName)(&Chip);
-  PARAMETERS(CUpti_Profiler_Host_Initialize_Params, Open,
-             .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = Chip.pChipName);
+  // CUDA 13.2 added a field, with which an older CUPTI refuses the structure.
+  CUpti_Profiler_Host_Initialize_Params Open{
+      .structSize = CUPTI_PROFILER_STRUCT_SIZE(CUpti_Profiler_Host_Initialize_Params, pHostObject),
+      .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
+      .pChipName = Chip.pChipName};
   GPUOPT_CUPTI(cuptiProfilerHostInitialize)(&Open);
   return Open.pHostObject;
 }
@@ -77,6 +81,18 @@ static std::vector<std::string> tensorMetrics(Host *Planner) {
         !Name.ends_with("realtime"))
       Found.push_back(std::string(Name) + ".sum");
   return Found;
+}
+
+/// A tensor metric's name goes on with the type of its inputs. Null for 16-bit ones.
+static std::optional<double> HardwareCounters::*tensorPartOf(std::string_view Name) {
+  constexpr std::pair<std::string_view, std::optional<double> HardwareCounters::*> Types[] = {
+      {"_src_fp64", &HardwareCounters::TensorFp64}, {"_src_tf32", &HardwareCounters::TensorTf32},
+      {"_src_int8", &HardwareCounters::Tensor8Bit}, {"_src_fp8", &HardwareCounters::Tensor8Bit},
+      {"_src_int4", &HardwareCounters::Tensor4Bit}, {"_src_fp4", &HardwareCounters::Tensor4Bit}};
+  for (const auto &[Type, Part] : Types)
+    if (Name.find(Type) != Name.npos)
+      return Part;
+  return nullptr;
 }
 
 /// Metrics share passes only if they are added in one call.
@@ -163,7 +179,7 @@ static HardwareCounters profile(const Gpu &Card, Replay &Loaded, bool WithOperat
     Tensor = tensorMetrics(Planner);
   }
   for (const std::string &Name : Tensor)
-    Wanted.push_back({Name.c_str(), &HardwareCounters::TensorOperations});
+    Wanted.push_back({Name.c_str(), &HardwareCounters::TensorOperations, 1, tensorPartOf(Name)});
   Names Metrics;
   for (const Metric &One : Wanted)
     Metrics.push_back(One.Name);
@@ -177,8 +193,9 @@ static HardwareCounters profile(const Gpu &Card, Replay &Loaded, bool WithOperat
              .pMetricValues = Values.data());
   GPUOPT_CUPTI(cuptiProfilerHostEvaluateToGpuValues)(&Evaluate);
   for (size_t I = 0; I < Wanted.size(); ++I)
-    if (std::isfinite(Values[I]))
-      Result.*Wanted[I].Field = (Result.*Wanted[I].Field).value_or(0) + Values[I] * Wanted[I].Scale;
+    for (const auto Sum : {Wanted[I].Field, Wanted[I].Part})
+      if (Sum && std::isfinite(Values[I]))
+        Result.*Sum = (Result.*Sum).value_or(0) + Values[I] * Wanted[I].Scale;
   return Result;
 }
 

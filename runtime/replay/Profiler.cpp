@@ -8,6 +8,7 @@ void withCupti(double KernelUs, const std::function<void()> &Work) {
   const Deadline Bound(Seconds(60 + (1000 * KernelUs / 1e6)),
                        {"no-counters", "CUPTI did not finish reading the hardware counters"});
   try {
+    requireFittingDriver();
     Work();
   } catch (const Failure &) {
     throw;

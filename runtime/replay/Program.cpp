@@ -3,6 +3,7 @@
 #include "runtime/cuda/DeviceInfo.h"
 #include "runtime/replay/CapsulePlan.h"
 #include "runtime/replay/Failure.h"
+#include "runtime/replay/Settings.h"
 
 #include <fmt/core.h>
 
@@ -11,15 +12,7 @@
 namespace gpuopt::replay {
 
 std::optional<Region> findVariable(const Module &Code, const std::string &Name) {
-  CUdeviceptr Address = 0;
-  size_t Bytes = 0;
-  const CUresult Result =
-      GPUOPT_CU_UNCHECKED(cuModuleGetGlobal)(&Address, &Bytes, Code.get(), Name.c_str());
-  if (Result == CUDA_ERROR_NOT_FOUND)
-    return std::nullopt;
-  if (Result != CUDA_SUCCESS)
-    throw DriverError(Result, "cuModuleGetGlobal");
-  return Region{.Address = Address, .Bytes = Bytes, .Symbol = Name};
+  return gpuopt::findVariable(Code.get(), Name);
 }
 
 Program::Program(const Capsule &Saved, const Module &Original, const Module &Code,
@@ -28,8 +21,10 @@ Program::Program(const Capsule &Saved, const Module &Original, const Module &Cod
       Function(functionIn(Code, (Twin.Symbol.empty() ? Saved.Symbol : Twin.Symbol).c_str())),
       Shape(Twin.Symbol.empty() ? Saved.Launch : Twin.Launch) {
   bindMemory(Original, Code, Twin);
+  bindVirtualTables(Code);
   bindParameters();
   allowShape();
+  applyCachePreferences(Saved.Settings, Function);
 }
 
 static const std::string &twinsNameFor(const Region &Variable, const TwinImage &Twin) {
@@ -59,6 +54,25 @@ void Program::bindMemory(const Module &Original, const Module &Code, const TwinI
   const std::vector<size_t> Holders = regionsOf(Layout, Saved->Regions);
   for (size_t I = 0; I < Layout.size(); ++I)
     Layout[I].Address += Addresses[Holders[I]] - Saved->Regions[Holders[I]].Address;
+}
+
+void Program::bindVirtualTables(const Module &Code) {
+  std::vector<TableCopy> Copies;
+  for (const Region &Recorded : Saved->VirtualTables)
+    if (const std::optional<Region> Own = findVariable(Code, Recorded.Symbol))
+      Copies.push_back({Recorded.Address, Own->Address, std::min(Own->Bytes, Recorded.Bytes)});
+  if (!Copies.empty())
+    VirtualTables = std::make_shared<const std::vector<TableCopy>>(std::move(Copies));
+}
+
+/// Captured objects point at where the program's tables were, and each module has its own code.
+void Program::installVirtualTables() const {
+  static std::weak_ptr<const std::vector<TableCopy>> Installed;
+  if (!VirtualTables || Installed.lock() == VirtualTables)
+    return;
+  for (const auto &[To, From, Bytes] : *VirtualTables)
+    GPUOPT_CU(cuMemcpyDtoDAsync)(To, From, Bytes, nullptr);
+  Installed = VirtualTables;
 }
 
 void Program::bindParameters() {
@@ -104,10 +118,13 @@ static std::vector<CUlaunchAttribute> attributesOf(const Capsule &Saved) {
     Attributes.emplace_back().id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
     Attributes.back().value.clusterDim = {Saved.Cluster[0], Saved.Cluster[1], Saved.Cluster[2]};
   }
+  if (const std::optional<CUlaunchAttribute> Window = windowAttribute(Saved))
+    Attributes.push_back(*Window);
   return Attributes;
 }
 
 void Program::launch() const {
+  installVirtualTables();
   std::vector<CUlaunchAttribute> Attributes = attributesOf(*Saved);
   std::vector<void *> Parameters(ParameterOffsets.size());
   std::ranges::transform(ParameterOffsets, Parameters.begin(), [&](size_t Offset) {

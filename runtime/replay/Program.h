@@ -28,7 +28,13 @@ public:
   Suspect Who;
 
 private:
+  struct TableCopy {
+    uint64_t To = 0, From = 0, Bytes = 0;
+  };
+
   void bindMemory(const Module &Original, const Module &Code, const TwinImage &Twin);
+  void bindVirtualTables(const Module &Code);
+  void installVirtualTables() const;
   void bindParameters();
   void allowShape() const;
   void require(CUresult Result) const;
@@ -38,6 +44,7 @@ private:
   LaunchShape Shape;
   std::vector<uint8_t> Arguments;
   std::vector<size_t> ParameterOffsets;
+  std::shared_ptr<const std::vector<TableCopy>> VirtualTables; ///< Null if it has none.
 };
 
 } // namespace gpuopt::replay

@@ -46,7 +46,7 @@ static Capsule withoutHiddenVariables(Capsule Saved, const Module &Code) {
 
 Replay::Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
                std::list<Reservation> Held, const LoadRequest &Request)
-    : Clock(Clock), Addresses(Card, Opened.Regions, std::move(Held)),
+    : Clock(Clock), Addresses(Card, placesOf(Opened), std::move(Held)),
       OwnCode(loadModule(readImage(Opened.Module), Opened.Module)),
       Saved(withoutHiddenVariables(std::move(Opened), OwnCode)), Images(Saved),
       Original(Saved, OwnCode, OwnCode, {}, originalSuspect(Request.ProgramUs)),
@@ -110,11 +110,12 @@ void Replay::chooseMethod(double RoughUs, const LoadRequest &Request) {
   const bool Steady = MayRerun && (!Memory.feedsBack() || takesSameTimeOnOwnOutput(AloneUs));
   How = Steady ? steadyMethod(AloneUs) : restoredMethod(AloneUs);
   adopt(Launcher.samplesUs(Original, How, fewestSamples(AloneUs)));
-  if (!Request.ProgramUs || !clearlyAbove(*Request.ProgramUs, Measured.TimeUs))
+  const double WarmUs = withoutLaunchGap(Measured.TimeUs, How);
+  if (!Request.ProgramUs || !clearlyAbove(*Request.ProgramUs, WarmUs))
     return;
   const std::vector<double> ColdUs =
-      Launcher.samplesUs(Original, coldMethod(AloneUs), fewestSamples(AloneUs));
-  if (ranCold(*Request.ProgramUs, Measured.TimeUs, median(ColdUs))) {
+      Launcher.samplesUs(Original, coldMethod(AloneUs), coldSamples(AloneUs));
+  if (ranCold(*Request.ProgramUs, WarmUs, median(ColdUs))) {
     How = coldMethod(AloneUs);
     adopt(ColdUs);
   }

@@ -28,11 +28,18 @@ bool sameTime(double FirstUs, double SecondUs) {
   return std::abs(FirstUs - SecondUs) <= 1 + (0.03 * std::min(FirstUs, SecondUs));
 }
 
-bool clearlyAbove(double ProgramUs, double WarmUs) { return ProgramUs > 1 + (1.1 * WarmUs); }
+double withoutLaunchGap(double SampleUs, const Method &How) {
+  constexpr double GapUs = 1; // On Hopper, for kernels of 1 to 20 us.
+  return How.Batch > 1 ? std::max(SampleUs - GapUs, SampleUs / 2) : SampleUs;
+}
+
+size_t coldSamples(double KernelUs) { return KernelUs < ShortUs ? 15 : fewestSamples(KernelUs); }
+
+bool clearlyAbove(double ProgramUs, double WarmUs) { return ProgramUs > 0.5 + (1.1 * WarmUs); }
 
 bool ranCold(double ProgramUs, double WarmUs, double ColdUs) {
-  return clearlyAbove(ProgramUs, WarmUs) && !sameTime(WarmUs, ColdUs) &&
-         std::abs(ProgramUs - ColdUs) < ProgramUs - WarmUs;
+  return clearlyAbove(ProgramUs, WarmUs) && ColdUs > WarmUs && !sameTime(WarmUs, ColdUs) &&
+         ProgramUs - WarmUs > (ColdUs - WarmUs) / 3;
 }
 
 double median(std::vector<double> Values) {

@@ -26,7 +26,13 @@ Method restoredMethod(double KernelUs);
 Method coldMethod(double KernelUs);
 
 bool sameTime(double FirstUs, double SecondUs);
+
+/// A batch's time holds the gaps between its launches, which the program's time and a cold
+/// sample leave out.
+double withoutLaunchGap(double SampleUs, const Method &How);
+size_t coldSamples(double KernelUs);
 bool clearlyAbove(double ProgramUs, double WarmUs);
+/// In doubt it is cold, since a gain that only a warm cache allows may not be there in the program.
 bool ranCold(double ProgramUs, double WarmUs, double ColdUs);
 
 double median(std::vector<double> Values);

@@ -3,6 +3,7 @@
 #include "runtime/replay/Ceilings.h"
 #include "runtime/replay/CounterAccess.h"
 #include "runtime/replay/Counters.h"
+#include "runtime/replay/Settings.h"
 #include "runtime/replay/Stalls.h"
 #include "support/Json.h"
 
@@ -65,7 +66,7 @@ ReplayAnswer Worker::serve(const OpenRequest &Request) {
   const Capsule Saved = openCapsule(Request.Folder);
   card();
   if (!Started)
-    KeptFree = reserveAddresses(Saved.Regions);
+    KeptFree = reserveAddresses(placesOf(Saved));
   bench();
   return {};
 }
@@ -76,10 +77,15 @@ ReplayAnswer Worker::serve(const LoadRequest &Request) {
   Capsule Saved = openCapsule(Request.Folder);
   const Gpu &Card = card();
   // This comes first, so that the context's memory and the worker's own go elsewhere.
-  std::list<Reservation> Held = reserveAddresses(Saved.Regions);
+  std::list<Reservation> Held = reserveAddresses(placesOf(Saved));
   auto &[Shared, Clock] = bench();
-  Loaded =
-      std::make_unique<Replay>(Card, Shared, Clock, std::move(Saved), std::move(Held), Request);
+  applyLimits(Saved.Settings);
+  try {
+    Loaded = std::make_unique<Replay>(Card, Shared, Clock, Saved, std::move(Held), Request);
+  } catch (const Failure &Cause) {
+    const std::string Why = Cause.Code == "original-faulted" ? likelyCauseOfFault(Saved) : "";
+    throw Failure(Cause.Code, Why.empty() ? Cause.what() : Cause.what() + (". " + Why), Cause.Next);
+  }
   return {.Loaded = Loaded->baseline()};
 }
 

@@ -1,12 +1,16 @@
 #include "analyzers/Census.h"
 #include "analyzers/Occupancy.h"
+#include "analyzers/Operations.h"
+#include "analyzers/Ptx.h"
 #include "analyzers/RemovedCost.h"
 #include "analyzers/Roofline.h"
 #include "analyzers/Stalls.h"
 #include "analyzers/Statistics.h"
 #include "analyzers/WarpModel.h"
+#include "analyzers/simulator/Cards.h"
 #include "support/Files.h"
 
+#include <cuda_occupancy.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -92,6 +96,61 @@ TEST(Occupancy, NamesTheResourceThatRunsOut) {
   EXPECT_EQ(Of(256, 90, 0), std::pair(2U, Occupancy::Limit::Registers));
   EXPECT_EQ(Of(64, 17, 40000), std::pair(5U, Occupancy::Limit::SharedMemory));
   EXPECT_EQ(registerLimit(Hopper, 256, 8), 32U);
+}
+
+int blocksByNvidia(const Device &Gpu, unsigned Threads, unsigned Registers, unsigned SharedBytes) {
+  cudaOccDeviceProp Card;
+  Card.computeMajor = static_cast<int>(Gpu.Capability / 10);
+  Card.computeMinor = static_cast<int>(Gpu.Capability % 10);
+  Card.maxThreadsPerBlock = 1024;
+  Card.maxThreadsPerMultiprocessor = static_cast<int>(Gpu.ThreadsPerMultiprocessor);
+  Card.regsPerBlock = Card.regsPerMultiprocessor = static_cast<int>(Gpu.RegistersPerMultiprocessor);
+  Card.warpSize = WarpSize;
+  Card.numSms = 1;
+  Card.sharedMemPerBlock = 48 << 10;
+  Card.sharedMemPerMultiprocessor = Gpu.SharedBytesPerMultiprocessor;
+  Card.reservedSharedMemPerBlock = Gpu.ReservedSharedBytesPerBlock;
+  Card.sharedMemPerBlockOptin = Card.sharedMemPerMultiprocessor - Card.reservedSharedMemPerBlock;
+  cudaOccFuncAttributes Kernel;
+  Kernel.maxThreadsPerBlock = 1024;
+  Kernel.numRegs = static_cast<int>(Registers);
+  Kernel.sharedSizeBytes = SharedBytes;
+  Kernel.numBlockBarriers = 1;
+  const cudaOccDeviceState State;
+  cudaOccResult Result{};
+  EXPECT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(&Result, &Card, &Kernel, &State,
+                                                    static_cast<int>(Threads), 0),
+            CUDA_OCC_SUCCESS);
+  return Result.activeBlocksPerMultiprocessor;
+}
+
+TEST(Occupancy, IsThatOfNvidiasCalculator) {
+  for (const sim::Card &Card : sim::allCards()) {
+    if (Card.Capability / 10 > __CUDA_OCC_MAJOR__)
+      continue;
+    for (const unsigned Threads : {1, 32, 96, 200, 256, 704, 1024})
+      for (const unsigned Registers : {16, 33, 64, 81, 168, 255})
+        for (unsigned Shared = 0; Shared <= 48 << 10; Shared += 1 + Shared / 9)
+          ASSERT_EQ(
+              occupancyOf(Card.device(), {Registers, Shared}, {.Block = {Threads, 1, 1}}).Blocks,
+              blocksByNvidia(Card.device(), Threads, Registers, Shared))
+              << Card.Key << ' ' << Threads << ' ' << Registers << ' ' << Shared;
+  }
+}
+
+TEST(TensorTypes, HaveTheirOwnCountsAndRoofs) {
+  const auto PeakOf = [](std::string_view Instruction) {
+    const OperationMix Mix = PtxInstruction(Instruction).operations().value();
+    Counts Total;
+    for (const auto &[From, To] : OperationKinds)
+      Total.*To = static_cast<uint64_t>(Mix.*From);
+    return tensorPeakFor(Total, {.Fp64 = 32, .Tensor = 1024}, 90);
+  };
+  EXPECT_EQ(PeakOf("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 a;"), 1024);
+  EXPECT_EQ(PeakOf("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 a;"), 64);
+  EXPECT_EQ(PeakOf("wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32 a;"), 512);
+  EXPECT_EQ(PeakOf("wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3 a;"), 2048);
+  EXPECT_EQ(PeakOf("mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32 a;"), 4096);
 }
 
 Evidence streaming() {

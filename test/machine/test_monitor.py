@@ -88,7 +88,8 @@ class Monitor(Case):
         page = get(address, "/metrics")
         self.assertIn('DCGM_FI_DEV_FB_FREE{gpu="0",UUID="GPU-00000000-0000-0000-0000-000000000000",'
                       'pci_bus_id="00000000:18:00.0",device="nvidia4",modelName="Stand-in A",'
-                      f'Hostname="{socket.gethostname()}"}} 5000\n', page)
+                      f'Hostname="{socket.gethostname()}",'
+                      f'hostname="{socket.gethostname()}"}} 5000\n', page)
         self.assertEqual(page.count("DCGM_FI_DEV_FAN_SPEED{"), 1)
         self.assertRegex(page, r'DCGM_FI_DEV_FB_USED_PERCENT\{gpu="0".*\} 0\.2857')
         with self.assertRaises(urllib.error.HTTPError) as refusal:

@@ -45,6 +45,18 @@ TEST(Reach, TakesMappingsThatTouchAsOneArray) {
   EXPECT_THAT(Pointers.reached(), ElementsAre(At(110), At(120), At(130)));
 }
 
+TEST(Reach, TakesOnlyWhatFollowsAPointerIntoAPool) {
+  std::vector<Allocation> Pool;
+  for (uint64_t Address = 100; Address < 300; Address += 10)
+    Pool.push_back({Address, 10, true});
+  Reach Pointers(Pool, 20);
+  Pointers.follow(155);
+  Pointers.follow(165);
+  auto At = [](uint64_t Address) { return Field(&Allocation::Address, Address); };
+  EXPECT_THAT(Pointers.reached(), ElementsAre(At(150), At(160), At(170), At(180)));
+  EXPECT_TRUE(Pointers.hasCutPool());
+}
+
 TEST(Reach, FindsPointersOnBothSidesOfAWideGap) {
   Reach Pointers({{100, 10}, {200, 10}, {uint64_t{1} << 46, 10}});
   const std::array<uint64_t, 4> Words{209, 5000, 110, (uint64_t{1} << 46) + 9};
@@ -53,13 +65,22 @@ TEST(Reach, FindsPointersOnBothSidesOfAWideGap) {
   EXPECT_THAT(Pointers.reached(), ElementsAre(At(200), At(uint64_t{1} << 46)));
 }
 
-TEST(CaptureSchedule, TakesAMuchLargerShapeAtOnceAndAnotherShapeLater) {
+TEST(CaptureSchedule, TakesANewShapeAtOnce) {
   CaptureSchedule Schedule;
   std::vector<unsigned> Claimed;
   for (unsigned Ordinal = 1; Ordinal <= 300; ++Ordinal)
     if (Schedule.claim({.Grid = {Ordinal < 7 ? 1U : Ordinal < 20 ? 100U : 150U, 1, 1}}, Ordinal))
       Claimed.push_back(Ordinal);
-  EXPECT_THAT(Claimed, ElementsAre(1, 7, 64, 256));
+  EXPECT_THAT(Claimed, ElementsAre(1, 7, 20, 256));
+}
+
+TEST(CaptureSchedule, TakesOnlyAFewOfManyShapes) {
+  CaptureSchedule Schedule;
+  std::vector<unsigned> Claimed;
+  for (unsigned Ordinal = 1; Ordinal <= 50; ++Ordinal)
+    if (Schedule.claim({.Grid = {1000 - Ordinal, 1, 1}}, Ordinal))
+      Claimed.push_back(Ordinal);
+  EXPECT_THAT(Claimed, ElementsAre(1, 2, 3, 4, 5, 16));
 }
 
 TEST(CaptureSchedule, StopsTryingAfterThreeFailures) {

@@ -32,8 +32,8 @@ TEST_F(Recording, TimesEveryLaunchByShape) {
   EXPECT_EQ(Scale.Shapes[1].Launches, 3U);
   EXPECT_EQ(Scale.Shapes[1].TotalUs, 12);
   EXPECT_EQ(Scale.Shapes[1].MedianUs, 3);
-  EXPECT_THAT(capturedOrdinals(Scale), ElementsAre(1, 4));
-  EXPECT_EQ(Scale.Capsules.at(1).ProgramUs, 20);
+  EXPECT_THAT(capturedOrdinals(Scale), ElementsAre(1, 2, 4));
+  EXPECT_EQ(Scale.Capsules.at(2).ProgramUs, 20);
   EXPECT_EQ(Process.Command.back(), "plain");
   EXPECT_TRUE(Process.Notes.empty() && Scale.Notes.empty());
 }
@@ -207,7 +207,7 @@ TEST_F(Recording, WritesTheSameWhereTheLocaleHasDecimalCommas) {
   const ProcessRecord Process =
       record("decimal-commas", {"LOCPATH=" + home().string(), "LC_ALL=commas"});
   EXPECT_EQ(Process.Kernels.at(0).Gpu.ClockMHz, 0.001);
-  EXPECT_THAT(Process.Kernels.at(0).Capsules, SizeIs(2));
+  EXPECT_THAT(Process.Kernels.at(0).Capsules, SizeIs(3));
 }
 
 TEST_F(Recording, GivesUpOnAStreamThatNeverDrains) {
@@ -235,7 +235,7 @@ TEST_F(Recording, SurvivesAWriteThatFails) {
 TEST_F(Recording, PutsCapsulesOnScratch) {
   const ProcessRecord Process = record("plain", {"GPUOPT_SCRATCH=fast"});
   EXPECT_TRUE(fs::equivalent(Process.CapsuleRoot.value().parent_path(), home() / "fast"));
-  EXPECT_THAT(Process.Kernels.at(0).Capsules, SizeIs(2));
+  EXPECT_THAT(Process.Kernels.at(0).Capsules, SizeIs(3));
   fs::remove_all(home() / "fast");
   expectOnlyTimed(onlyProcess().Kernels.at(0), "capsule-deleted");
 }

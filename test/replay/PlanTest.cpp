@@ -110,6 +110,14 @@ TEST(ReplayMethod, GoesColdOnlyIfThatExplainsTheProgramsTime) {
   EXPECT_FALSE(ranCold(300, 100, 101));
 }
 
+TEST(ReplayMethod, ChoosesTheCacheOfAShortKernelWhateverTheNoise) {
+  const double WarmUs = withoutLaunchGap(7.6, steadyMethod(7.6));
+  for (const double Noise : {-0.7, 0.0, 0.7}) {
+    EXPECT_TRUE(ranCold(9.2 + Noise, WarmUs, 9.5 - Noise));
+    EXPECT_FALSE(ranCold(6.6 + Noise, WarmUs, 9.5 - Noise));
+  }
+}
+
 TEST(ReplayCounterAccess, NamesTheRemedyForTheSystem) {
   const TemporaryFolder Root;
   const auto Remedy = [&] {

@@ -63,12 +63,17 @@ static std::string label(const char *Name, std::string_view Value) {
   return Text.str();
 }
 
+/// Newer releases of dcgm-exporter write the name in lower case.
+static std::string hostLabels(const std::string &Host) {
+  return label("Hostname", Host) + "," + label("hostname", Host);
+}
+
 static std::string labelsOf(const Row &Of, const std::string &Host) {
   const nvml::Identity &Gpu = Of.Gpu;
   return fmt::format("{},{},{},{},{},{}", label("gpu", indexOf(Of)), label("UUID", Gpu.Uuid),
                      label("pci_bus_id", Gpu.PciBus),
                      label("device", Gpu.Minor ? fmt::format("nvidia{}", *Gpu.Minor) : ""),
-                     label("modelName", Gpu.Name), label("Hostname", Host));
+                     label("modelName", Gpu.Name), hostLabels(Host));
 }
 
 /// Nothing at all if no card has the value.
@@ -101,7 +106,7 @@ std::string metrics(const Reading &Now, const std::string &Host) {
     if (const std::optional<double> Value = Now.All.Of.*Each.Field) {
       const std::string Name = fmt::format("gpuopt_total_{}", Each.Key);
       Text += gauge(Name, fmt::format("{}, over all GPUs", Each.Help),
-                    fmt::format("{}{{{}}} {}\n", Name, label("Hostname", Host), *Value));
+                    fmt::format("{}{{{}}} {}\n", Name, hostLabels(Host), *Value));
     }
   return Text;
 }

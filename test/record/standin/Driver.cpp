@@ -6,6 +6,16 @@
 
 #pragma GCC visibility push(default)
 #include <cupti.h>
+#if CUDA_VERSION < 13000 // It stands in for CUPTI 13, whichever toolkit builds it.
+struct CUpti_SubscriberParams {
+  size_t structSize;
+  const char *subscriberName;
+  char *oldSubscriberName;
+  size_t oldSubscriberSize;
+};
+extern "C" CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *,
+                                         CUpti_SubscriberParams *);
+#endif
 #pragma GCC visibility pop
 #include <dlfcn.h>
 
@@ -41,8 +51,8 @@ struct Array {
 
 /// Room for either kind of record that is made here.
 union Record {
-  CUpti_ActivityKernel10 Kernel;
-  CUpti_ActivityMemcpy6 Copy;
+  CUpti_ActivityKernel9 Kernel;
+  CUpti_ActivityMemcpy5 Copy;
 };
 
 struct Node {
@@ -69,6 +79,9 @@ struct Machine {
   CUstream Capturing = nullptr;
   std::vector<Node *> Graph;
   CUtexObject Textures = 0;
+  std::map<CUlimit, size_t> Limits;
+  int CarveoutPercent = -1;
+  CUstreamAttrValue Window{};
 };
 
 Machine &Gpu = *new Machine;
@@ -108,11 +121,11 @@ void submit(const Record &Work) {
 }
 
 /// Work.end holds the duration. Zero stands for a launch that CUPTI has no time for.
-void runKernel(CUpti_ActivityKernel10 Work, uint32_t Correlation) {
+void runKernel(CUpti_ActivityKernel9 Work, uint32_t Correlation) {
   Work.correlationId = Correlation;
   if (Work.end != 0) {
     Work.start = Gpu.NowNs += setting("STANDIN_GAP_NS");
-    Work.end = Gpu.NowNs += Work.end;
+    Work.end = Gpu.NowNs += Work.end + setting("STANDIN_EXTRA_NS");
   }
   submit({.Kernel = Work});
 }
@@ -121,7 +134,7 @@ CUresult launch(CUfunction Handle, const CUlaunchConfig &Config, void **Paramete
                 uint32_t Correlation, bool FromGraph = false) {
   if (Config.blockDimX > 1024)
     return CUDA_ERROR_INVALID_VALUE;
-  CUpti_ActivityKernel10 Work{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+  CUpti_ActivityKernel9 Work{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
   Work.end =
       Parameters ? *static_cast<uint64_t *>(Parameters[1]) : static_cast<uint64_t *>(Extra[1])[1];
   Work.name = reinterpret_cast<Function *>(Handle)->Name.c_str();
@@ -233,7 +246,31 @@ CUresult cuFuncGetName(const char **Name, CUfunction Handle) {
 }
 
 CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which, CUfunction) {
+  if (Which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+    return answer(Value, Gpu.CarveoutPercent);
   return answer(Value, Which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 24 : 0);
+}
+
+CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute, int Value) {
+  return answer(&Gpu.CarveoutPercent, Value);
+}
+CUresult cuFuncSetCacheConfig(CUfunction Handle, CUfunc_cache Wanted) {
+  return traced(TRACED(cuFuncSetCacheConfig, Handle, Wanted), [](auto) { return CUDA_SUCCESS; });
+}
+CUresult cuCtxGetCacheConfig(CUfunc_cache *) { return CUDA_SUCCESS; }
+CUresult cuCtxSetLimit(CUlimit Which, size_t Value) { return answer(&Gpu.Limits[Which], Value); }
+CUresult cuCtxGetLimit(size_t *Value, CUlimit Which) {
+  return Gpu.Limits.contains(Which) ? answer(Value, Gpu.Limits[Which])
+                                    : CUDA_ERROR_UNSUPPORTED_LIMIT;
+}
+CUresult cuStreamSetAttribute(CUstream, CUstreamAttrID, const CUstreamAttrValue *Value) {
+  return answer(&Gpu.Window, *Value);
+}
+CUresult cuStreamGetAttribute(CUstream, CUstreamAttrID, CUstreamAttrValue *Value) {
+  return answer(Value, Gpu.Window);
+}
+CUresult cuStreamSynchronize(CUstream Stream) {
+  return traced(TRACED(cuStreamSynchronize, Stream), [](auto) { return CUDA_SUCCESS; });
 }
 
 CUresult cuFuncGetParamInfo(CUfunction, size_t Index, size_t *Offset, size_t *Bytes) {
@@ -306,6 +343,8 @@ CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which, void
     for (unsigned I = 0; I < Count && Pointer - Start < Found.Bytes; ++I) {
       if (Which[I] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
         answer(static_cast<unsigned *>(Into[I]), Found.Type);
+      else if (Which[I] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+        answer(static_cast<int *>(Into[I]), setting("STANDIN_OWNER"));
       else if (Which[I] == CU_POINTER_ATTRIBUTE_MAPPED)
         answer(static_cast<unsigned *>(Into[I]), 1);
       else if (Which[I] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)

@@ -230,7 +230,8 @@ void decimalCommas() {
 void slowingDown() {
   start();
   for (unsigned Ordinal = 1; Ordinal <= 100; ++Ordinal) {
-    launch(function(Scale), 0, Ordinal < 10 ? 10000 : 90000);
+    setenv("STANDIN_EXTRA_NS", Ordinal < 10 ? "0" : "80000", 1);
+    launch(function(Scale), 0, 10000);
     flush();
   }
 }
@@ -239,6 +240,42 @@ void converging() {
   start();
   for (unsigned Ordinal = 1; Ordinal <= 20; ++Ordinal)
     launch(function(Scale), 0, Ordinal < 5 ? 90000 : 2000);
+}
+
+void movingPointer() {
+  start();
+  for (unsigned Count = 0; Count < 10; ++Count)
+    launch(function(Scale), 0x7f00'0000'0000 + 256 * Count, 1000);
+}
+
+void configured() {
+  start();
+  const CUdeviceptr Data = filled(64, 'a');
+  CUfunction Function = function(Scale);
+  CUstreamAttrValue Value{};
+  Value.accessPolicyWindow = {reinterpret_cast<void *>(Data), 32, 0.5,
+                              CU_ACCESS_PROPERTY_PERSISTING, CU_ACCESS_PROPERTY_STREAMING};
+  GPUOPT_CU(cuStreamSetAttribute)(nullptr, CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW, &Value);
+  GPUOPT_CU(cuCtxSetLimit)(CU_LIMIT_MALLOC_HEAP_SIZE, 256 << 20);
+  GPUOPT_CU(cuCtxSetLimit)(CU_LIMIT_STACK_SIZE, 12 << 10);
+  GPUOPT_CU(cuFuncSetAttribute)(Function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 25);
+  GPUOPT_CU(cuFuncSetCacheConfig)(Function, CU_FUNC_CACHE_PREFER_L1);
+  launch(Function, Data, 1000);
+}
+
+/// Shift runs once, and then Scale takes longer. Each has 5 MB of its own.
+void coldThenHot() {
+  start();
+  launch(function(Shift), filled(5 << 20, 'c'), 10000);
+  const CUdeviceptr Data = filled(5 << 20, 'h');
+  for (unsigned Count = 0; Count < 3; ++Count)
+    launch(function(Scale), Data, std::stoul(std::getenv("HOT_NS")));
+}
+
+void endAtOnce() {
+  plain();
+  GPUOPT_CU(cuStreamSynchronize)(nullptr);
+  _exit(5);
 }
 
 void forking() {
@@ -356,6 +393,10 @@ int main(int, char **Words) {
                                                  {"slowing-down", slowingDown},
                                                  {"converging", converging},
                                                  {"forking", forking},
+                                                 {"moving-pointer", movingPointer},
+                                                 {"configured", configured},
+                                                 {"cold-then-hot", coldThenHot},
+                                                 {"ends-at-once", endAtOnce},
                                                  {"killed", endAbruptly},
                                                  {"changed-graph", changedGraph},
                                                  {"ranges", ranges},
