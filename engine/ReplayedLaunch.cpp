@@ -77,29 +77,4 @@ std::multimap<std::string, uint64_t> namedAddresses(const KernelSource &Kernel,
   return Named;
 }
 
-void describeOutputs(const Facts &Known, const Evidence &Measured, LoadRequest &Into) {
-  const KernelView Kernel(Known, Measured);
-  std::map<const Region *, BufferUse> Uses;
-  bool ReadsUnseen = Known.HidesAccesses;
-  for (const Access &At : Known.Accesses) {
-    if (At.In != Space::Global && At.In != Space::Unknown)
-      continue;
-    const Region *Memory = Kernel.regionOf(At);
-    BufferUse &Use = Uses.try_emplace(Memory, BufferUse{.WriteOnly = true}).first->second;
-    Use.Address = Memory ? Memory->Address : 0;
-    Use.WriteOnly &= At.Kind == AccessKind::Store;
-    ReadsUnseen |= !Memory && At.Kind != AccessKind::Store;
-    // Floats are often copied as integers, so one access as a float decides.
-    if (At.Kind != AccessKind::Load && Use.Type == ValueType::Integer)
-      Use.Type = At.Type;
-  }
-  for (auto &[Memory, Use] : Uses) {
-    Use.WriteOnly &= !ReadsUnseen;
-    if (Memory)
-      Into.Buffers.push_back(Use);
-    else
-      Into.OtherBuffers = Use.Type;
-  }
-}
-
 } // namespace gpuopt

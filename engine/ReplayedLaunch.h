@@ -4,6 +4,7 @@
 #include "engine/Options.h"
 #include "engine/Progress.h"
 #include "engine/Replayer.h"
+#include "engine/checks/BufferUses.h"
 #include "model/Evidence.h"
 #include "toolchain/Compiler.h"
 
@@ -47,8 +48,5 @@ Speedup gainIn(const Trial &Race, double Allowance);
 /// The captured addresses that the kernel knows by name: its pointer arguments, and variables.
 std::multimap<std::string, uint64_t> namedAddresses(const KernelSource &Kernel,
                                                     const Capsule &Input);
-
-/// Tells the worker what the facts know of the kernel's outputs.
-void describeOutputs(const Facts &Known, const Evidence &Measured, LoadRequest &Into);
 
 } // namespace gpuopt

@@ -217,8 +217,9 @@ struct StallsRequest {
   void fields(auto &F) { F("twin", Twin); }
 };
 
-using ReplayRequest = std::variant<LoadRequest, TrialRequest, ProbeRequest, CeilingsRequest,
-                                   CountersRequest, StallsRequest, OpenRequest>;
+using ReplayRequest =
+    std::variant<LoadRequest, TrialRequest, ProbeRequest, CeilingsRequest, CountersRequest,
+                 StallsRequest, OpenRequest, VariedRequest, FencedRequest, OnceRequest>;
 
 struct ReplayAnswer {
   std::optional<Note> Failure;

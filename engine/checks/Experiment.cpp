@@ -35,6 +35,17 @@ TrialRequest Experiment::request(const LaunchInput &Launch, Timing Timed) const 
   return {edited(Launch), original(Launch), Ignored, Edit.Class, Timed};
 }
 
+Trial askForTrial(Replayer &Worker, TrialRequest Request) {
+  try {
+    return Worker.ask(Request).Tried.value();
+  } catch (const ReplayFailure &Failure) {
+    if (Failure.Code != NudgeFailed)
+      throw;
+    Request.Nudges = false;
+    return Worker.ask(Request).Tried.value();
+  }
+}
+
 std::string describe(const Mismatch &Difference) {
   return fmt::format("{}: {} of {} elements {}, the first at index {}, where {} should be {}. {}",
                      Difference.Buffer, Difference.Differing, Difference.Elements,

@@ -13,6 +13,7 @@ public:
 
   const LoadRequest &load() const { return Load; }
   const Capsule &input() const { return Input; }
+  const EditedImage &edit() const { return Edit; }
   LaunchInput captured() const { return {Input.Launch, Input.Arguments}; }
 
   TwinImage original(const LaunchInput &Launch) const;
@@ -26,6 +27,9 @@ private:
   Capsule Input;
   std::vector<uint64_t> Ignored;
 };
+
+/// Asks again without nudges, if the original has faulted on them.
+Trial askForTrial(Replayer &Worker, TrialRequest Request);
 
 /// Says "C: 3 of 64 elements differ, the first at index 5, ...".
 std::string describe(const Mismatch &Difference);

@@ -1,7 +1,7 @@
 #include "engine/checks/Kept.h"
 
 #include "analyzers/Evaluator.h"
-#include "engine/ReplayedLaunch.h"
+#include "engine/checks/BufferUses.h"
 #include "support/Json.h"
 
 #include <set>
@@ -12,7 +12,9 @@ static std::vector<unsigned> stridesOf(const Facts &Known) {
   std::vector<unsigned> Offsets;
   for (const IntegerArgument &Each : Known.Integers) {
     const auto Reads = [&](ExprId Id) { return dependsOn(Known, Id, Op::Argument, Each.Offset); };
+    const auto IsGuarded = [&](const Access &At) { return std::ranges::any_of(At.Guards, Reads); };
     if (std::ranges::any_of(Known.Accesses, Reads, &Access::Address) &&
+        std::ranges::none_of(Known.Accesses, IsGuarded) &&
         std::ranges::none_of(Known.Branches, Reads, &Branch::Condition))
       Offsets.push_back(Each.Offset);
   }

@@ -6,17 +6,6 @@ namespace gpuopt {
 
 constexpr const char *ShapeCheck = "captured-shape";
 
-static Trial askForTrial(Replayer &Worker, TrialRequest Request) {
-  try {
-    return Worker.ask(Request).Tried.value();
-  } catch (const ReplayFailure &Failure) {
-    if (Failure.Code != NudgeFailed)
-      throw;
-    Request.Nudges = false;
-    return Worker.ask(Request).Tried.value();
-  }
-}
-
 /// Leaves the capsule alone if there is an Obstacle.
 static ShapeTrial tryShape(Replayer &Worker, const KeptLaunch &Kernel, const LoadRequest &Load,
                            const EditedImage &Edit, Timing Timed, const char *Obstacle) {

@@ -12,9 +12,13 @@ class Reservation {
 public:
   /// Throws an "address-taken" Failure if something in this process is in the way.
   explicit Reservation(AddressRange Wanted);
+  /// So many bytes, anywhere.
+  explicit Reservation(uint64_t Bytes);
   Reservation(const Reservation &) = delete;
   Reservation &operator=(const Reservation &) = delete;
   ~Reservation();
+
+  uint64_t address() const { return Range.Address; }
 
 private:
   AddressRange Range;
@@ -24,19 +28,25 @@ private:
 /// gives out a range that was in use when it started.
 std::list<Reservation> reserveAddresses(const std::vector<Region> &Regions);
 
+uint64_t pageBytesOf(const Gpu &Card);
+
+/// Device memory behind whole pages that have been reserved.
+class Mapping {
+public:
+  Mapping(const Gpu &Card, AddressRange Pages);
+  Mapping(const Mapping &) = delete;
+  Mapping &operator=(const Mapping &) = delete;
+  ~Mapping();
+
+private:
+  AddressRange Range;
+};
+
 class AddressSpace {
 public:
   AddressSpace(const Gpu &Card, const std::vector<Region> &Regions, std::list<Reservation> Held);
 
 private:
-  struct Mapping {
-    Mapping(AddressRange Where, const CUmemAllocationProp &Kind);
-    Mapping(const Mapping &) = delete;
-    Mapping &operator=(const Mapping &) = delete;
-    ~Mapping();
-    AddressRange Range;
-  };
-
   std::list<Reservation> Reservations;
   std::list<Mapping> Mappings;
 };

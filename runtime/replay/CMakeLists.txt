@@ -8,17 +8,17 @@ function(gpuopt_device_code source arch output)
             --cuda-gpu-arch=${arch} --cuda-feature=+ptx80 --cuda-path=${GPUOPT_CUDA_ROOT}
             -nocudainc -nocudalib -Wno-unknown-cuda-version -I${PROJECT_SOURCE_DIR} ${ARGN}
             ${source} -o ${output}
-    DEPENDS ${source} ${headers}/Builtins.h ${headers}/Layout.h VERBATIM)
+    DEPENDS ${source} ${headers}/Builtins.h ${headers}/Elements.h ${headers}/Layout.h VERBATIM)
 endfunction()
 
 # The decisions, which need no GPU.
-gpuopt_library(replay_plan CapsulePlan.cpp CounterAccess.cpp TimingPlan.cpp Verdict.cpp
-  USES gpuopt_model)
+gpuopt_library(replay_plan CapsulePlan.cpp CounterAccess.cpp Diagnosis.cpp TimingPlan.cpp
+  Verdict.cpp USES gpuopt_model)
 
 add_executable(gpuopt-replay Settings.cpp
   AddressSpace.cpp Ceilings.cpp Counters.cpp Gpu.cpp Handles.cpp Main.cpp Profiler.cpp Program.cpp
   Replay.cpp Sampler.cpp Snapshot.cpp Stalls.cpp Stopwatch.cpp Textures.cpp Tools.cpp Watchdog.cpp
-  Worker.cpp Workspace.cpp)
+  Examiner.cpp Fence.cpp Guards.cpp Worker.cpp Workspace.cpp)
 target_link_libraries(gpuopt-replay PRIVATE gpuopt_replay_plan gpuopt_cuda)
 gpuopt_ship(gpuopt-replay ${GPUOPT_PRIVATE_DIR})
 gpuopt_self_contained(gpuopt-replay)

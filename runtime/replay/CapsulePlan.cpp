@@ -97,6 +97,32 @@ std::vector<AddressRange> coveringRanges(const std::vector<Region> &Regions,
   return Ranges;
 }
 
+std::vector<Gap> gapsBetween(const std::vector<Region> &Regions, uint64_t PageBytes) {
+  std::vector<Gap> Gaps;
+  for (const AddressRange &Pages : coveringRanges(Regions, PageBytes)) {
+    uint64_t From = Pages.Address;
+    std::optional<size_t> Last;
+    for (size_t I = 0; I < Regions.size(); ++I) {
+      const Region &Memory = Regions[I];
+      if (!Memory.isAllocation() || Memory.Address - Pages.Address >= Pages.Bytes)
+        continue;
+      Gaps.push_back({{From, Memory.Address - From}, Last.value_or(I)});
+      From = Memory.Address + Memory.Bytes;
+      Last = I;
+    }
+    Gaps.push_back({{From, Pages.Address + Pages.Bytes - From}, Last.value()});
+  }
+  std::erase_if(Gaps, [](const Gap &Each) { return Each.Range.Bytes == 0; });
+  return Gaps;
+}
+
+uint64_t bytesBefore(const std::vector<uint64_t> &Ends, const Region &Memory) {
+  for (const uint64_t End : Ends)
+    if (Memory.isAllocation() && Memory.contains(End) && End != Memory.Address)
+      return End - Memory.Address;
+  return Memory.Bytes;
+}
+
 BufferUse useOf(const Region &Memory, const LoadRequest &Request) {
   std::optional<BufferUse> Joined;
   for (const BufferUse &Use : Request.Buffers) {
@@ -107,9 +133,12 @@ BufferUse useOf(const Region &Memory, const LoadRequest &Request) {
     if (Joined->Type != Use.Type)
       Joined->Type = ValueType::Integer;
     Joined->WriteOnly = Joined->WriteOnly && Use.WriteOnly;
+    Joined->ReadOnly = Joined->ReadOnly && Use.ReadOnly;
+    Joined->MaySteer = Joined->MaySteer || Use.MaySteer;
   }
   return Joined.value_or(BufferUse{.Address = Memory.Address,
-                                   .Type = Request.OtherBuffers.value_or(ValueType::Integer)});
+                                   .Type = Request.OtherBuffers.value_or(ValueType::Float),
+                                   .Mixed = !Request.OtherBuffers});
 }
 
 std::vector<uint8_t> relocatedArguments(const Capsule &Saved,

@@ -26,6 +26,20 @@ struct AddressRange {
 /// The fewest ranges of whole, aligned granules that hold the allocations among the sorted Regions.
 std::vector<AddressRange> coveringRanges(const std::vector<Region> &Regions, uint64_t GranuleBytes);
 
+/// Mapped memory that belongs to no buffer.
+struct Gap {
+  AddressRange Range;
+  size_t Neighbour = 0; ///< The region that ends where it starts, or else starts where it ends.
+
+  bool operator==(const Gap &) const = default;
+};
+
+/// What is left of the pages that hold the sorted Regions.
+std::vector<Gap> gapsBetween(const std::vector<Region> &Regions, uint64_t PageBytes);
+
+/// How much of a region is left, if one of Ends lies in it.
+uint64_t bytesBefore(const std::vector<uint64_t> &Ends, const Region &Memory);
+
 /// Joins all that Request says of one region. Where it disagrees, takes the stricter reading.
 BufferUse useOf(const Region &Memory, const LoadRequest &Request);
 

@@ -1,5 +1,6 @@
 // gpuopt-replay [UUID] answers one request of model/Replay.h on each line of its input.
 #include "runtime/replay/Worker.h"
+#include "support/Installation.h"
 #include "support/Json.h"
 
 #include <fcntl.h>
@@ -41,7 +42,10 @@ int main(int Count, char **Words) {
   // A parent that died before this call has closed our input, which ends us too.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // The first would record the worker, and the second would stop launches from being queued.
-  unsetenv("CUDA_INJECTION64_PATH");
+  // A sanitizer that has started the worker comes in through the same variable, and stays.
+  if (environmentVariable("CUDA_INJECTION64_PATH").value_or("").find("sanitizer") ==
+      std::string::npos)
+    unsetenv("CUDA_INJECTION64_PATH");
   unsetenv("CUDA_LAUNCH_BLOCKING");
   const int Answers = takeStandardOutput();
   replay::startWatchdog(

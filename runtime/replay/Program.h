@@ -20,6 +20,7 @@ public:
   void launch() const;
 
   Resources resources() const;
+  const LaunchShape &shape() const { return Shape; }
 
   /// Where this kernel finds each of the capsule's regions.
   std::vector<uint64_t> Addresses;

@@ -1,6 +1,7 @@
 #include "runtime/replay/Replay.h"
 
 #include "runtime/replay/Failure.h"
+#include "runtime/replay/Fence.h"
 
 #include <fmt/core.h>
 
@@ -16,9 +17,8 @@ static Suspect originalSuspect(std::optional<double> KnownUs) {
 }
 
 static Suspect twinSuspect(const TwinImage &Twin, double OriginalUs) {
-  const std::string Name = Path(Twin.File).filename();
-  return {Name.empty() ? "the twin" : "the twin " + Name, "twin-faulted", "twin-hung", Seconds(2),
-          20 * fromUs(OriginalUs)};
+  return {Twin.File.empty() ? "the kernel" : "the changed kernel", "twin-faulted", "twin-hung",
+          Seconds(2), 20 * fromUs(OriginalUs)};
 }
 
 /// Counting and profiling slow a kernel down many times.
@@ -46,15 +46,17 @@ static Capsule withoutHiddenVariables(Capsule Saved, const Module &Code) {
 
 Replay::Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
                std::list<Reservation> Held, const LoadRequest &Request)
-    : Clock(Clock), Addresses(Card, placesOf(Opened), std::move(Held)),
+    : Card(Card), Asked(Request), Clock(Clock), Addresses(Card, placesOf(Opened), std::move(Held)),
       OwnCode(loadModule(readImage(Opened.Module), Opened.Module)),
       Saved(withoutHiddenVariables(std::move(Opened), OwnCode)), Images(Saved),
       Original(Saved, OwnCode, OwnCode, {}, originalSuspect(Request.ProgramUs)),
-      Memory(Shared, Saved, Images, Request, Original), Launcher(Shared, Clock, Memory) {
+      Memory(Shared, Saved, Images, Request, Original, pageBytesOf(Card)),
+      Launcher(Shared, Clock, Memory) {
   Clock.warmUp();
-  const double RoughUs = learnOutput(Request);
+  const double RoughUs =
+      Outcome.emplace(Memory, Clock, model(), Asked, InputKind::Captured).originalUs();
   Original.Who = originalSuspect(RoughUs);
-  Measured.Repeats = judge(Expected.Noise, Expected);
+  Measured.Repeats = Outcome->repeats();
   Measured.Uses = Original.resources();
   Memory.reset(Original);
   chooseMethod(RoughUs, Request);
@@ -62,18 +64,14 @@ Replay::Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
   Measured.Restored = How.Restored;
 }
 
-/// Returns the time of the second launch.
-double Replay::learnOutput(const LoadRequest &Request) {
-  Program Model = Request.Standard ? bind(*Request.Standard) : Original;
+/// The kernel whose output is right, with its memory ready.
+Program Replay::model() {
+  if (!Asked.Standard)
+    return Original;
+  Program Model = bind(*Asked.Standard);
   Model.Who = Original.Who;
-  if (Request.Standard)
-    Memory.reset(Model);
-  run(Model);
-  Expected = {.Observable = Memory.keepReference(Model), .Rtol = Request.Rtol};
   Memory.reset(Model);
-  const double RoughUs = Launcher.onceUs(Model);
-  Expected.Noise = Memory.compare(Model);
-  return RoughUs;
+  return Model;
 }
 
 /// Goes as many launches deep as a steady sample does, so that no trial meets a new state.
@@ -104,8 +102,7 @@ void Replay::chooseMethod(double RoughUs, const LoadRequest &Request) {
   }
   // A kernel whose output depends on the order of its threads often appends to a list, which
   // would overflow.
-  const bool MayRerun = !Request.AlwaysRestore &&
-                        (Measured.Repeats != Outputs::NotComparable || !Expected.Observable);
+  const bool MayRerun = !Request.AlwaysRestore && !Outcome->dependsOnOrder();
   const double AloneUs = Launcher.medianUs(Original, How, 3);
   const bool Steady = MayRerun && (!Memory.feedsBack() || takesSameTimeOnOwnOutput(AloneUs));
   How = Steady ? steadyMethod(AloneUs) : restoredMethod(AloneUs);
@@ -135,36 +132,54 @@ Program Replay::bind(const TwinImage &Twin) {
 
 Trial Replay::tryTwin(const TrialRequest &Request) {
   const Program Twin = bind(Request.Twin);
-  const Program Against = bind(Request.Against);
-  Memory.reset(Twin);
-  run(Twin);
-  std::vector<Difference> Found = Memory.compare(Twin);
-  Standard Wanted = Expected;
-  std::vector<Region> Differing;
-  for (size_t I = 0; I < Found.size(); ++I) {
-    const Region &Place = Saved.Regions[I];
-    if (std::ranges::any_of(Request.Ignored, [&](uint64_t At) { return Place.contains(At); }))
-      Found[I] = Wanted.Noise[I] = {};
-    else if (isWrong(Found[I], I, Expected))
-      Differing.push_back(Place);
+  const bool IsRough = Request.Timed == Timing::Rough;
+  if (IsRough && outlastsCaches(Measured.TimeUs))
+    Clock.warmUp();
+  auto [Result, CheckedUs] = Outcome->examine(Twin, Request);
+  if (Result.Verdict == Outputs::Different || Request.Timed == Timing::None)
+    return Result;
+  // The driver may have to make room for local memory during a first launch.
+  if (IsRough && Request.Against.File.empty() && Request.Against.Symbol.empty() &&
+      Result.Uses.LocalBytes <= Measured.Uses.LocalBytes &&
+      oneLaunchTells(CheckedUs, Outcome->originalUs())) {
+    Result.TwinUs = {CheckedUs};
+    Result.AgainstUs = {outlastsCaches(Measured.TimeUs) ? Measured.TimeUs : Outcome->originalUs()};
+  } else {
+    timePairs(Twin, bind(Request.Against), Request.Timed, Result);
   }
-  Trial Result{.Verdict = judge(Found, Wanted),
-               .MaxError = maxError(Found, Wanted),
-               .Uses = Twin.resources(),
-               .Differing = std::move(Differing)};
-  if (Result.Verdict != Outputs::Different)
-    timePairs(Twin, Against, Result);
   return Result;
 }
 
-void Replay::timePairs(const Program &Twin, const Program &Against, Trial &Into) {
+Trial Replay::tryVaried(const VariedRequest &Request) {
+  Program Model = bind(Request.Check.Against);
+  Model.Who = {"the original", "original-faulted", "original-hung", Seconds(1.5),
+               Original.Who.PerLaunch};
+  const Program Twin = bind(Request.Check.Twin);
+  Workspace Other(Memory, Model, Request, Outcome->magnitudes());
+  Examiner Judge(Other, Clock, Model, Asked, InputKind::MadeUp);
+  if (std::string Fault = Judge.misbehaviour(*Outcome); !Fault.empty())
+    return {.Verdict = Outputs::NotComparable, .Uses = Twin.resources(), .Obstacle = Fault};
+  return Judge.examine(Twin, Request.Check).Result;
+}
+
+void Replay::runFenced(const FencedRequest &Request) {
+  Fence Apart(Card, Saved, Request.Ends);
+  for (const Fence::Side Side : {Fence::Side::End, Fence::Side::Start}) {
+    Memory.reset(bind(Request.Twin));
+    run(bind(Apart.enclose(Request.Twin, Side)));
+  }
+}
+
+void Replay::timePairs(const Program &Twin, const Program &Against, Timing Timed, Trial &Into) {
   Memory.reset(Against);
   // A kernel's first launch may include the driver's work on it.
   if (!outlastsCaches(Measured.TimeUs))
     run(Against);
-  Clock.warmUp();
+  if (Timed == Timing::Steady)
+    Clock.warmUp();
+  const auto Enough = Timed == Timing::Steady ? enoughPairs : enoughRoughPairs;
   const auto Start = std::chrono::steady_clock::now();
-  while (!enoughPairs(Into.TwinUs, Into.AgainstUs, since(Start))) {
+  while (!Enough(Into.TwinUs, Into.AgainstUs, since(Start))) {
     // Each goes first in turn, so that a drifting clock favours neither.
     const bool TwinFirst = Into.TwinUs.size() % 2 == 1;
     if (TwinFirst)
@@ -202,6 +217,23 @@ void Replay::probe(const ProbeRequest &Request) {
   });
   run(Kernel);
   writeFile(Request.Output, download(Address, Request.Bytes));
+}
+
+void launchOnce(const Gpu &Card, Capsule Opened, std::list<Reservation> Held,
+                const TwinImage &Twin) {
+  const AddressSpace Addresses(Card, Opened.Regions, std::move(Held));
+  const Module OwnCode = loadModule(readImage(Opened.Module), Opened.Module);
+  const Module Code = Twin.File.empty() ? nullptr : loadModule(readImage(Twin.File), Twin.File);
+  Capsule Saved = withoutHiddenVariables(std::move(Opened), OwnCode);
+  const Textures Images(Saved);
+  const Program Kernel(Saved, OwnCode, Code ? Code : OwnCode, Twin,
+                       withPatience(twinSuspect(Twin, 0)));
+  for (size_t I = 0; I < Saved.Regions.size(); ++I) {
+    const std::string Content = readFile(Saved.Regions[I].File);
+    finish([&] { GPUOPT_CU(cuMemcpyHtoD)(Kernel.Addresses[I], Content.data(), Content.size()); });
+    Images.fillArray(Kernel.Addresses[I]);
+  }
+  run(Kernel);
 }
 
 } // namespace gpuopt::replay

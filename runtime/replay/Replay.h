@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/replay/AddressSpace.h"
-#include "runtime/replay/Sampler.h"
+#include "runtime/replay/Examiner.h"
 
 namespace gpuopt::replay {
 
@@ -14,6 +14,8 @@ public:
 
   const Baseline &baseline() const { return Measured; }
   Trial tryTwin(const TrialRequest &Request);
+  Trial tryVaried(const VariedRequest &Request);
+  void runFenced(const FencedRequest &Request);
   void probe(const ProbeRequest &Request);
 
   /// Binds a kernel that is expected to be slow, in a module of its own, and resets its memory.
@@ -24,12 +26,14 @@ public:
 
 private:
   Program bind(const TwinImage &Twin);
-  double learnOutput(const LoadRequest &Request);
+  Program model();
   bool takesSameTimeOnOwnOutput(double RoughUs);
   void adopt(std::vector<double> SamplesUs);
   void chooseMethod(double RoughUs, const LoadRequest &Request);
-  void timePairs(const Program &Twin, const Program &Against, Trial &Into);
+  void timePairs(const Program &Twin, const Program &Against, Timing Timed, Trial &Into);
 
+  const Gpu &Card;
+  LoadRequest Asked;
   Stopwatch &Clock;
   AddressSpace Addresses;
   Module OwnCode;
@@ -40,9 +44,13 @@ private:
   Program Original;
   Workspace Memory;
   Sampler Launcher;
-  Standard Expected;
+  std::optional<Examiner> Outcome;
   Method How;
   Baseline Measured;
 };
+
+/// Fills the capsule's memory and launches Twin, with none of the worker's own kernels.
+void launchOnce(const Gpu &Card, Capsule Opened, std::list<Reservation> Held,
+                const TwinImage &Twin);
 
 } // namespace gpuopt::replay

@@ -4,8 +4,7 @@
 
 namespace gpuopt::replay {
 
-/// Null unless room remains for the twins' code and local memory, and for CUPTI's buffers.
-static std::unique_ptr<DeviceMemory> spareMemory(uint64_t Bytes) {
+std::unique_ptr<DeviceMemory> spareMemory(uint64_t Bytes) {
   constexpr uint64_t HeadroomBytes = uint64_t{1} << 30;
   return freeDeviceBytes() >= Bytes + HeadroomBytes ? std::make_unique<DeviceMemory>(Bytes)
                                                     : nullptr;

@@ -5,6 +5,9 @@
 
 namespace gpuopt::replay {
 
+/// Null unless room remains for the twins' code and local memory, and for CUPTI's buffers.
+std::unique_ptr<DeviceMemory> spareMemory(uint64_t Bytes);
+
 class Snapshot {
 public:
   static Snapshot ofPoison(Tools &Shared, uint64_t Bytes);

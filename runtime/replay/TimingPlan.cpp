@@ -77,4 +77,17 @@ bool enoughPairs(const std::vector<double> &FirstUs, const std::vector<double> &
          ratioError(FirstUs, SecondUs) <= TightError;
 }
 
+bool enoughRoughPairs(const std::vector<double> &FirstUs, const std::vector<double> &SecondUs,
+                      Seconds Spent) {
+  constexpr double RoughError = 0.01;
+  constexpr Seconds Budget{0.02};
+  if (FirstUs.size() < 2)
+    return !FirstUs.empty() && std::min(FirstUs[0], SecondUs[0]) > 1000;
+  return Spent >= Budget || ratioError(FirstUs, SecondUs) <= RoughError;
+}
+
+bool oneLaunchTells(double TwinUs, double OriginalUs) {
+  return outlastsCaches(std::min(TwinUs, OriginalUs)) || TwinUs > ShortUs + (1.5 * OriginalUs);
+}
+
 } // namespace gpuopt::replay

@@ -43,4 +43,12 @@ size_t fewestSamples(double KernelUs);
 bool enoughPairs(const std::vector<double> &FirstUs, const std::vector<double> &SecondUs,
                  Seconds Spent);
 
+/// The same for a screen, which needs only about 2%.
+bool enoughRoughPairs(const std::vector<double> &FirstUs, const std::vector<double> &SecondUs,
+                      Seconds Spent);
+
+/// Whether the one launch that was checked tells a screen all that it needs. OriginalUs is of a
+/// launch of the original in the same state.
+bool oneLaunchTells(double TwinUs, double OriginalUs);
+
 } // namespace gpuopt::replay

@@ -1,5 +1,6 @@
 #include "runtime/replay/Tools.h"
 
+#include "runtime/cuda/DeviceInfo.h"
 #include "runtime/replay/Failure.h"
 
 #include <algorithm>
@@ -12,40 +13,26 @@ extern const std::string_view ToolsSm75;
 
 namespace gpuopt::replay {
 using kernels::BlockThreads;
-using kernels::Element;
-using kernels::Tally;
-
-template <ValueType Type, Element Same>
-constexpr bool Agree = static_cast<int>(Type) == static_cast<int>(Same);
-static_assert(sizeof(ValueType) == sizeof(Element) && Agree<ValueType::Integer, Element::Integer> &&
-              Agree<ValueType::Half, Element::Half> && Agree<ValueType::BFloat, Element::BFloat> &&
-              Agree<ValueType::Float, Element::Float> && Agree<ValueType::Double, Element::Double>);
+using kernels::Format;
 
 /// Staging has two halves: one is read from the file while the other is on its way to the device.
 constexpr uint64_t HalfStagingBytes = uint64_t{4} << 20;
 
-Tallies::Tallies(size_t Count) : Count(Count), Memory((Count + 1) * sizeof(Tally)) {
-  GPUOPT_CU(cuMemsetD8Async)(Memory.address(), 0, Memory.bytes(), nullptr);
-}
-
-std::vector<Tally> Tallies::collect() {
-  std::vector<Tally> Results(Count + 1);
-  finish([&] {
-    GPUOPT_CU(cuMemcpyDtoH)(Results.data(), Memory.address(), Memory.bytes());
-    GPUOPT_CU(cuMemsetD8Async)(Memory.address(), 0, Memory.bytes(), nullptr);
-  });
-  Results.pop_back(); // The driver cannot allocate nothing, so there is one to spare.
-  return Results;
-}
-
 Tools::Tools(const Gpu &Card)
     : ResidentBlocks(Card.Info.Multiprocessors * Card.Info.ThreadsPerMultiprocessor / BlockThreads),
+      MostSharedBytes(
+          deviceAttribute(Card.Handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
       Code(loadModule(embedded::ToolsSm75, "gpuopt's kernels, which need sm_75 or later")),
-      Digest(functionIn(Code, "digest")), SumSquares(functionIn(Code, "sumSquares")),
-      Compare(functionIn(Code, "compare")), Transpose(functionIn(Code, "transpose")),
+      Digest(functionIn(Code, "digest")), DigestUnordered(functionIn(Code, "digestUnordered")),
+      Survey(functionIn(Code, "survey")), Compare(functionIn(Code, "compare")),
+      NoteMoves(functionIn(Code, "noteMoves")), Change(functionIn(Code, "change")),
+      FillGuard(functionIn(Code, "fillGuard")), InspectGuard(functionIn(Code, "inspectGuard")),
+      SoilShared(functionIn(Code, "soilShared")), Transpose(functionIn(Code, "transpose")),
       Gate(functionIn(Code, "gate")), Nothing(functionIn(Code, "nothing")),
       Scratch(std::max(3 * Card.Info.L2Bytes, uint64_t{16} << 20)),
       Staging(makePinned(2 * HalfStagingBytes)), Opened(makePinned(sizeof Ticket)) {
+  GPUOPT_CU(cuFuncSetAttribute)(SoilShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                static_cast<int>(MostSharedBytes));
   openGate();
 }
 
@@ -72,15 +59,47 @@ void Tools::digest(CUdeviceptr Data, uint64_t Bytes, CUdeviceptr Result) const {
   launch(Digest, blocksFor(Bytes / 8), BlockThreads, Data, Bytes, Result);
 }
 
-void Tools::sumSquares(CUdeviceptr After, CUdeviceptr Before, uint64_t Bytes, ValueType Type,
-                       CUdeviceptr Result) const {
-  launch(SumSquares, blocksFor(Bytes / 8), BlockThreads, After, Before, Bytes, Type, Result);
+void Tools::digestUnordered(CUdeviceptr Data, uint64_t Bytes, CUdeviceptr Result) const {
+  launch(DigestUnordered, blocksFor(Bytes / 8), BlockThreads, Data, Bytes, Result);
 }
 
-void Tools::compare(CUdeviceptr Actual, CUdeviceptr Expected, uint64_t Bytes, ValueType Type,
-                    double Rms, double Atol, CUdeviceptr Result) const {
-  launch(Compare, blocksFor(Bytes / 8), BlockThreads, Actual, Expected, Bytes, Type, Rms, Atol,
-         Result);
+void Tools::survey(CUdeviceptr After, CUdeviceptr Before, uint64_t Bytes, Format Holds,
+                   CUdeviceptr Result) const {
+  launch(Survey, blocksFor(Bytes / 8), BlockThreads, After, Before, Bytes, Holds, Result);
+}
+
+void Tools::compare(CUdeviceptr Actual, CUdeviceptr Expected, uint64_t Bytes, uint64_t Offset,
+                    CUdeviceptr Moves, const kernels::Yardstick &Allowed,
+                    CUdeviceptr Result) const {
+  launch(Compare, blocksFor(Bytes / 8), BlockThreads, Actual, Expected, Bytes, Offset, Moves,
+         Allowed, Result);
+}
+
+void Tools::noteMoves(CUdeviceptr Actual, CUdeviceptr Expected, uint64_t Bytes, uint64_t Offset,
+                      CUdeviceptr Moves, Format Holds) const {
+  launch(NoteMoves, blocksFor(Bytes / 8), BlockThreads, Actual, Expected, Bytes, Offset, Moves,
+         Holds);
+}
+
+void Tools::change(CUdeviceptr Data, uint64_t Bytes, Format Holds, kernels::Change How,
+                   double Amount, uint64_t Seed) const {
+  launch(Change, blocksFor(Bytes / 8), BlockThreads, Data, Bytes, Holds, How, Amount, Seed);
+}
+
+void Tools::fillGuard(CUdeviceptr Data, uint64_t Bytes, uint32_t Pattern) const {
+  launch(FillGuard, blocksFor(Bytes), BlockThreads, Data, Bytes, Pattern);
+}
+
+void Tools::inspectGuard(CUdeviceptr Data, uint64_t Bytes, uint32_t Pattern,
+                         CUdeviceptr Result) const {
+  launch(InspectGuard, blocksFor(Bytes / 4), BlockThreads, Data, Bytes, Pattern, Result);
+}
+
+void Tools::soilShared(uint32_t Pattern) const {
+  uint32_t Words = MostSharedBytes / sizeof Pattern;
+  std::array<void *, 2> Arguments{&Words, &Pattern};
+  GPUOPT_CU(cuLaunchKernel)(SoilShared, ResidentBlocks, 1, 1, BlockThreads, 1, 1, MostSharedBytes,
+                            nullptr, Arguments.data(), nullptr);
 }
 
 void Tools::transpose(CUdeviceptr Data, uint64_t Rows, uint64_t Columns,

@@ -1,38 +1,57 @@
-/// Decides from the differences in each region whether two runs gave the same output.
+/// Decides how far each output may differ from the original's, and whether it has kept to that.
 #pragma once
 
 #include "model/Replay.h"
-
-#include <limits>
+#include "runtime/replay/kernels/Layout.h"
 
 namespace gpuopt::replay {
 
-/// How one region differs from what the original left in it.
-struct Difference {
-  bool Differs = false;
-  double MaxError = 0;  ///< Relative, as for Rtol. Infinite where no tolerance applies.
-  double MaxExcess = 0; ///< The same, after Atol is taken off each difference.
+kernels::Format formatOf(const BufferUse &Use);
 
-  static Difference total() {
-    constexpr double Infinity = std::numeric_limits<double>::infinity();
-    return {true, Infinity, Infinity};
-  }
+/// Whether other integers in the buffer could make the kernel go astray.
+inline bool holdsIndices(const BufferUse &Use) {
+  return Use.Type == ValueType::Integer && Use.MaySteer;
+}
+
+/// The size that three quarters of the surveyed floats stay under, leaving zeros out. A few huge
+/// values do not move it. Zero if there is no other.
+double typicalSize(const kernels::Survey &Values);
+
+/// The Amount of the Change that makes other data for a buffer whose values have that Magnitude.
+double madeUpSize(double Magnitude, InputData Data, bool IsOutput);
+
+/// What two runs of the original showed of one region.
+struct OutputProfile {
+  BufferUse Use;
+  uint64_t Written = 0; ///< Elements.
+  double Typical = 0;
+  double Rms = 0;
+  std::optional<double> Noise; ///< The largest error between the two, if they differ.
 };
 
-/// What two runs of the original showed.
-struct Standard {
-  std::vector<Difference> Noise; ///< By region.
-  bool Observable = true;        ///< The original changes some memory.
-  double Rtol = 0;
+enum class InputKind : uint8_t { Captured, MadeUp };
+
+/// What holds for all the regions of one launch.
+struct Conditions {
+  const LoadRequest &Load;
+  InputKind Input = InputKind::Captured;
+  double MostTerms = 1;    ///< The elements of its largest buffer, or its threads if they are more.
+  bool HasFloats = true;   ///< Some buffer holds less than doubles.
+  double TypicalInput = 0; ///< The largest of any buffer, once the input has been nudged.
 };
 
-/// True if the region with that index differs by more than the original does from itself.
-bool isWrong(const Difference &Found, size_t Index, const Standard &Original);
+/// How many units in the last place an input is nudged by.
+double nudgeSteps(ValueType Type, const Conditions &Launch);
 
-/// Judging Original.Noise itself tells how well the original repeats.
-Outputs judge(const std::vector<Difference> &Found, const Standard &Original);
+/// False if the two runs differ by more than adding in another order explains.
+bool repeats(const OutputProfile &Output, const Conditions &Launch);
 
-/// The largest error in the regions where the original repeats, unless it is infinite.
-std::optional<double> maxError(const std::vector<Difference> &Found, const Standard &Original);
+kernels::Yardstick yardstickFor(const OutputProfile &Output, FixClass Class,
+                                const Conditions &Launch);
+
+/// The kinds of element that make an output wrong. Empty if it is right.
+std::vector<kernels::Match> faultsIn(const kernels::Comparison &Found, const OutputProfile &Output);
+
+bool differs(const kernels::Comparison &Found);
 
 } // namespace gpuopt::replay

@@ -93,6 +93,26 @@ ReplayAnswer Worker::serve(const TrialRequest &Request) {
   return {.Tried = loaded().tryTwin(Request)};
 }
 
+ReplayAnswer Worker::serve(const VariedRequest &Request) {
+  return {.Tried = loaded().tryVaried(Request)};
+}
+
+ReplayAnswer Worker::serve(const FencedRequest &Request) {
+  loaded().runFenced(Request);
+  return {};
+}
+
+ReplayAnswer Worker::serve(const OnceRequest &Request) {
+  Loaded.reset();
+  KeptFree.clear();
+  Capsule Saved = openCapsule(Request.Folder);
+  card();
+  std::list<Reservation> Held = reserveAddresses(Saved.Regions);
+  openContext(card());
+  launchOnce(card(), std::move(Saved), std::move(Held), Request.Twin);
+  return {};
+}
+
 ReplayAnswer Worker::serve(const ProbeRequest &Request) {
   loaded().probe(Request);
   return {};

@@ -22,6 +22,9 @@ private:
   ReplayAnswer serve(const OpenRequest &Request);
   ReplayAnswer serve(const LoadRequest &Request);
   ReplayAnswer serve(const TrialRequest &Request);
+  ReplayAnswer serve(const VariedRequest &Request);
+  ReplayAnswer serve(const FencedRequest &Request);
+  ReplayAnswer serve(const OnceRequest &Request);
   ReplayAnswer serve(const ProbeRequest &Request);
   ReplayAnswer serve(const CeilingsRequest &Request);
   ReplayAnswer serve(const CountersRequest &Request);

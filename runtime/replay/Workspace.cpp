@@ -1,30 +1,75 @@
 #include "runtime/replay/Workspace.h"
 
 #include "runtime/replay/CapsulePlan.h"
+#include "runtime/replay/kernels/Elements.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cstring>
 #include <numeric>
+#include <utility>
 
 namespace gpuopt::replay {
-using kernels::Tally;
+using kernels::Change;
+using kernels::Comparison;
+using kernels::Survey;
 
 Workspace::Workspace(Tools &Shared, const Capsule &Saved, const Textures &Images,
-                     const LoadRequest &Request, const Program &Original)
-    : Shared(Shared), Images(Images), Atol(Request.Atol), Results(Saved.Regions.size()) {
-  for (const Region &Memory : Saved.Regions) {
-    const size_t Index = Areas.size();
-    const BufferUse Use =
-        Memory.Elements ? useOf(Saved.Arrays[Memory.Elements->Array]) : useOf(Memory, Request);
+                     const LoadRequest &Request, const Program &Original, uint64_t PageBytes)
+    : Shared(Shared), Images(Images), Regions(Saved.Regions), Zones(Shared),
+      Digests(Regions.size()), Comparisons(Regions.size()) {
+  for (const Region &Memory : Regions) {
+    const BufferUse Use = Memory.Elements ? replay::useOf(Saved.Arrays[Memory.Elements->Array])
+                                          : replay::useOf(Memory, Request);
     Areas.push_back({Memory.Bytes, Use,
                      Use.WriteOnly ? Snapshot::ofPoison(Shared, Memory.Bytes)
                                    : Snapshot::ofFile(Shared, Memory.File, Memory.Bytes)});
-    restore(Original, Index);
-    Shared.digest(Original.Addresses[Index], Memory.Bytes, Results.at(Index));
+    restore(Original, Areas.size() - 1);
   }
-  const std::vector<Tally> Digests = Results.collect();
+  for (const Gap &Each : gapsBetween(Regions, PageBytes))
+    Zones.add({.Place = Each});
+  digestStart(Original);
+}
+
+Workspace::Workspace(Workspace &Base, const Program &Original, const VariedRequest &Request,
+                     const std::vector<double> &Magnitudes)
+    : Shared(Base.Shared), Images(Base.Images), Regions(Base.Regions), Zones(Shared),
+      Digests(Regions.size()), Comparisons(Regions.size()) {
+  Base.reset(Original);
+  for (size_t I = 0; I < Regions.size(); ++I) {
+    const uint64_t Address = Original.Addresses[I];
+    const uint64_t Bytes = bytesBefore(Request.Ends, Regions[I]);
+    const BufferUse &Use = Base.useOf(I);
+    if (Request.Data != InputData::Captured && !Use.WriteOnly && !holdsIndices(Use)) {
+      Shared.change(Address, Bytes, formatOf(Use),
+                    Request.Data == InputData::Signed ? Change::Signed : Change::Jitter,
+                    madeUpSize(Magnitudes[I], Request.Data, Base.isOutput(I)), I);
+      Images.fillArray(Address);
+    }
+    Areas.push_back({Bytes, Use,
+                     Use.WriteOnly ? Snapshot::ofPoison(Shared, Bytes)
+                                   : Snapshot::ofDevice(Shared, Address, Bytes)});
+    if (Bytes < Regions[I].Bytes)
+      Zones.add({.Place = {{Address + Bytes, Regions[I].Bytes - Bytes}, I},
+                 .Hostile = !holdsIndices(Use),
+                 .IsTail = true});
+  }
+  for (const Guards::Zone &Each : Base.Zones.zones())
+    Zones.add({.Place = Each.Place, .Hostile = !holdsIndices(useOf(Each.Place.Neighbour))});
+  digestStart(Original);
+}
+
+void Workspace::digestStart(const Program &Original) {
+  Zones.fill();
   for (size_t I = 0; I < Areas.size(); ++I)
-    Areas[I].StartDigest = Digests[I].Digest;
+    Shared.digest(Original.Addresses[I], Areas[I].Bytes, Digests.at(I));
+  const std::vector<uint64_t> Found = Digests.collect();
+  for (size_t I = 0; I < Areas.size(); ++I)
+    Areas[I].StartDigest = Found[I];
+}
+
+void Workspace::keepStart(size_t Index) {
+  if (!std::exchange(Areas[Index].StartIsKept, true))
+    Areas[Index].Start.keepOnDevice();
 }
 
 bool Workspace::keepReference(const Program &Original) {
@@ -37,27 +82,32 @@ bool Workspace::keepReference(const Program &Original) {
   }
   // A start is needed for every sample and a reference once a trial, so starts get room first.
   for (const size_t I : Changed)
-    Areas[I].Start.keepOnDevice();
+    keepStart(I);
   for (const size_t I : Changed)
     Areas[I].Reference = Snapshot::ofDevice(Shared, Original.Addresses[I], Areas[I].Bytes);
-  measureOutputs(Original);
   return Observable;
 }
 
-void Workspace::measureOutputs(const Program &Original) {
-  for (size_t I = 0; I < Areas.size(); ++I) {
-    const Area &Output = Areas[I];
-    if (!Output.Reference || Output.Use.Type == ValueType::Integer)
-      continue;
-    Output.Start.forEachPiece([&](CUdeviceptr Before, uint64_t Offset, uint64_t Bytes) {
-      Shared.sumSquares(Original.Addresses[I] + Offset, Before, Bytes, Output.Use.Type,
-                        Results.at(I));
-    });
-  }
-  const std::vector<Tally> Sums = Results.collect();
+std::vector<Survey> Workspace::surveyOutputs(const Program &Kernel) {
+  Tallies<Survey> Found(Areas.size());
   for (size_t I = 0; I < Areas.size(); ++I)
-    if (Sums[I].Count != 0 && std::isfinite(Sums[I].Squares))
-      Areas[I].Rms = std::sqrt(Sums[I].Squares / static_cast<double>(Sums[I].Count));
+    if (isOutput(I))
+      Areas[I].Start.forEachPiece([&](CUdeviceptr Before, uint64_t Offset, uint64_t Bytes) {
+        Shared.survey(Kernel.Addresses[I] + Offset, Before, Bytes, formatOf(useOf(I)), Found.at(I));
+      });
+  return Found.collect();
+}
+
+std::vector<Survey> Workspace::surveyInputs(const Program &Kernel) {
+  // Whoever asks is about to change the inputs, time and again.
+  for (size_t I = 0; I < Areas.size(); ++I)
+    keepStart(I);
+  reset(Kernel);
+  Tallies<Survey> Found(Areas.size());
+  for (size_t I = 0; I < Areas.size(); ++I)
+    if (!useOf(I).WriteOnly && useOf(I).Type != ValueType::Integer)
+      Shared.survey(Kernel.Addresses[I], 0, Areas[I].Bytes, formatOf(useOf(I)), Found.at(I));
+  return Found.collect();
 }
 
 bool Workspace::feedsBack() const {
@@ -72,6 +122,7 @@ void Workspace::reset(const Program &Kernel) {
   // This also gives a new module's variables their captured values.
   for (const size_t I : changedInputs(Kernel))
     restore(Kernel, I);
+  Zones.fill();
   arrange(Kernel.Layout);
   finish();
 }
@@ -84,35 +135,96 @@ void Workspace::rewind(const Program &Kernel) {
   finish();
 }
 
-std::vector<Difference> Workspace::compare(const Program &Kernel) {
-  const std::vector<size_t> Overwritten = changedInputs(Kernel);
+std::vector<Comparison> Workspace::compare(const Program &Kernel,
+                                           const std::vector<kernels::Yardstick> &Allowed) {
+  const auto Against = [&](const Snapshot &Wanted, size_t I, const kernels::Yardstick &Rule) {
+    const CUdeviceptr Moves = Areas[I].Moves && Rule.Gain > 0 ? Areas[I].Moves->address() : 0;
+    Wanted.forEachPiece([&](CUdeviceptr Expected, uint64_t Offset, uint64_t Bytes) {
+      Shared.compare(Kernel.Addresses[I] + Offset, Expected, Bytes, Offset, Moves, Rule,
+                     Comparisons.at(I));
+    });
+  };
+  for (const size_t I : changedInputs(Kernel))
+    Against(Areas[I].Start, I, Allowed[I]);
+  for (size_t I = 0; I < Areas.size(); ++I)
+    if (const std::optional<Snapshot> &Reference = Areas[I].Reference)
+      Against(*Reference, I, Allowed[I]);
+  return Comparisons.collect();
+}
+
+std::vector<uint64_t> Workspace::digestOutputs(const Program &Kernel, bool Ordered) {
+  const auto Digest = Ordered ? &Tools::digest : &Tools::digestUnordered;
+  for (size_t I = 0; I < Areas.size(); ++I)
+    if (isOutput(I))
+      (Shared.*Digest)(Kernel.Addresses[I], Areas[I].Bytes, Digests.at(I));
+  return Digests.collect();
+}
+
+Element Workspace::elementAt(const Program &Kernel, size_t Index, uint64_t Offset) const {
+  const Area &Memory = Areas[Index];
+  const uint64_t Bytes =
+      std::min<uint64_t>(kernels::bytesOf(formatOf(Memory.Use)), Memory.Bytes - Offset);
+  const auto Read = [&](CUdeviceptr From) {
+    uint64_t Bits = 0;
+    std::memcpy(&Bits, download(From, Bytes).data(), Bytes);
+    return Bits;
+  };
+  const auto ReadIn = [&](const Snapshot &Content) {
+    uint64_t Bits = 0;
+    Content.forEachPiece([&](CUdeviceptr Piece, uint64_t From, uint64_t PieceBytes) {
+      if (Offset - From < PieceBytes)
+        Bits = Read(Piece + (Offset - From));
+    });
+    return Bits;
+  };
+  const uint64_t Start = ReadIn(Memory.Start);
+  return {Offset, Start, Memory.Reference ? ReadIn(*Memory.Reference) : Start,
+          Read(Kernel.Addresses[Index] + Offset)};
+}
+
+void Workspace::nudge(const Program &Kernel, double FloatSteps, double DoubleSteps, uint64_t Seed) {
+  reset(Kernel);
   for (size_t I = 0; I < Areas.size(); ++I) {
-    const Area &Output = Areas[I];
+    const BufferUse &Use = useOf(I);
+    if (Use.WriteOnly || (Use.Type != ValueType::Float && Use.Type != ValueType::Double))
+      continue;
+    Shared.change(Kernel.Addresses[I], Areas[I].Bytes, formatOf(Use), Change::Nudge,
+                  Use.Type == ValueType::Float ? FloatSteps : DoubleSteps,
+                  ((Seed + 1) * Areas.size()) + I);
+    Images.fillArray(Kernel.Addresses[I]);
+  }
+}
+
+void Workspace::noteMoves(const Program &Kernel) {
+  Images.readSurfaces();
+  for (size_t I = 0; I < Areas.size(); ++I) {
+    Area &Output = Areas[I];
     if (!Output.Reference)
       continue;
+    if (!Output.Moves) {
+      Output.Moves = spareMemory(Output.Bytes + kernels::MoveBytes);
+      if (!Output.Moves)
+        continue;
+      GPUOPT_CU(cuMemsetD8Async)(Output.Moves->address(), 0, Output.Moves->bytes(), nullptr);
+    }
     Output.Reference->forEachPiece([&](CUdeviceptr Expected, uint64_t Offset, uint64_t Bytes) {
-      Shared.compare(Kernel.Addresses[I] + Offset, Expected, Bytes, Output.Use.Type, Output.Rms,
-                     Atol, Results.at(I));
+      Shared.noteMoves(Kernel.Addresses[I] + Offset, Expected, Bytes, Offset,
+                       Output.Moves->address(), formatOf(Output.Use));
     });
   }
-  std::vector<Difference> Found;
-  for (const Tally &Result : Results.collect())
-    Found.push_back({Result.Count != 0, Result.MaxError, Result.MaxExcess});
-  for (const size_t I : Overwritten)
-    Found[I] = Difference::total();
-  return Found;
+  finish();
 }
 
 std::vector<size_t> Workspace::changedInputs(const Program &Kernel) {
   arrange({});
   Images.readSurfaces();
   for (size_t I = 0; I < Areas.size(); ++I)
-    if (!Areas[I].Reference)
-      Shared.digest(Kernel.Addresses[I], Areas[I].Bytes, Results.at(I));
-  const std::vector<Tally> Digests = Results.collect();
+    if (!isOutput(I))
+      Shared.digest(Kernel.Addresses[I], Areas[I].Bytes, Digests.at(I));
+  const std::vector<uint64_t> Found = Digests.collect();
   std::vector<size_t> Changed;
   for (size_t I = 0; I < Areas.size(); ++I)
-    if (!Areas[I].Reference && Digests[I].Digest != Areas[I].StartDigest)
+    if (!isOutput(I) && Found[I] != Areas[I].StartDigest)
       Changed.push_back(I);
   return Changed;
 }

@@ -23,3 +23,31 @@ DEVICE U64 mix(U64 X) {
   X = (X ^ (X >> 27)) * 0x94d049bb133111ebULL;
   return X ^ (X >> 31);
 }
+
+template <class T> DEVICE T sumOverWarp(T Value) {
+  using Halves = int __attribute__((ext_vector_type(2)));
+  for (int Distance = 16; Distance > 0; Distance /= 2) {
+    const auto Mine = __builtin_bit_cast(Halves, Value);
+    const Halves Other = {__nvvm_shfl_sync_bfly_i32(~0U, Mine.x, Distance, 31),
+                          __nvvm_shfl_sync_bfly_i32(~0U, Mine.y, Distance, 31)};
+    Value += __builtin_bit_cast(T, Other);
+  }
+  return Value;
+}
+
+DEVICE void addTo(U64 &Total, U64 Value) {
+  __nvvm_atom_add_gen_ll(reinterpret_cast<long long *>(&Total), static_cast<long long>(Value));
+}
+DEVICE void addTo(double &Total, double Value) { __nvvm_atom_add_gen_d(&Total, Value); }
+
+/// All lanes have to call it.
+template <class T> DEVICE void addOverWarp(T &Total, T Value) {
+  Value = sumOverWarp(Value);
+  if (threadInBlock() % 32 == 0 && Value != 0)
+    addTo(Total, Value);
+}
+
+DEVICE void raiseTo(U64 &Largest, U64 Value) {
+  if (Value > *static_cast<volatile U64 *>(&Largest))
+    __nvvm_atom_max_gen_ull(&Largest, Value);
+}

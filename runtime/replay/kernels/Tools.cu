@@ -1,10 +1,10 @@
 // The kernels that every replay needs: to inspect memory, to rearrange it, and to hold a stream.
 #include "runtime/replay/kernels/Builtins.h"
-#include "runtime/replay/kernels/Layout.h"
+#include "runtime/replay/kernels/Elements.h"
 
 using namespace gpuopt::kernels;
 
-constexpr double Infinity = __builtin_inf();
+#define EACH_WORD(At) for (U64 At = 8 * threadInGrid(); At < Bytes; At += 8 * threadsInGrid())
 
 /// The 8 bytes at Offset, with zeros past the end. A module's variables need not be aligned.
 DEVICE U64 wordAt(const U8 *Data, U64 Offset, U64 Bytes) {
@@ -17,125 +17,173 @@ DEVICE U64 wordAt(const U8 *Data, U64 Offset, U64 Bytes) {
   return Word;
 }
 
-DEVICE U32 bytesOf(Element Type) {
-  return Type == Element::Double ? 8 : Type == Element::Float ? 4 : 2;
-}
-
-DEVICE U64 bitsAt(U64 Word, U32 Byte, Element Type) {
-  return (Word >> (8 * Byte)) & (~0ULL >> (64 - 8 * bytesOf(Type)));
-}
-
-DEVICE double valueOf(U64 Bits, Element Type) {
-  if (Type == Element::Double)
-    return __builtin_bit_cast(double, Bits);
-  if (Type == Element::Half)
-    return static_cast<float>(__builtin_bit_cast(_Float16, static_cast<U16>(Bits)));
-  return __builtin_bit_cast(float, static_cast<U32>(Type == Element::BFloat ? Bits << 16 : Bits));
-}
-
-template <class T> DEVICE T sumOverWarp(T Value) {
-  using Halves = int __attribute__((ext_vector_type(2)));
-  for (int Distance = 16; Distance > 0; Distance /= 2) {
-    const auto Mine = __builtin_bit_cast(Halves, Value);
-    const Halves Other = {__nvvm_shfl_sync_bfly_i32(~0U, Mine.x, Distance, 31),
-                          __nvvm_shfl_sync_bfly_i32(~0U, Mine.y, Distance, 31)};
-    Value += __builtin_bit_cast(T, Other);
+DEVICE void putWord(U8 *Data, U64 Offset, U64 Bytes, U64 Word) {
+  if (reinterpret_cast<U64>(Data) % 8 == 0 && Offset + 8 <= Bytes) {
+    *reinterpret_cast<U64 *>(Data + Offset) = Word;
+    return;
   }
-  return Value;
+#pragma nounroll
+  for (U32 I = 0; I < 8 && Offset + I < Bytes; ++I)
+    Data[Offset + I] = Word >> (8 * I);
 }
 
-DEVICE void addTo(U64 &Total, U64 Value) {
-  Value = sumOverWarp(Value);
-  if (threadInBlock() % 32 == 0 && Value != 0)
-    __nvvm_atom_add_gen_ll(reinterpret_cast<long long *>(&Total), static_cast<long long>(Value));
-}
-
-DEVICE void addTo(double &Total, double Value) {
-  Value = sumOverWarp(Value);
-  if (threadInBlock() % 32 == 0 && Value != 0)
-    __nvvm_atom_add_gen_d(&Total, Value);
+DEVICE U64 bitsAt(U64 Word, U32 Byte, Format Holds) {
+  return (Word >> (8 * Byte)) & (~0ULL >> (64 - 8 * bytesOf(Holds)));
 }
 
 /// Doubles that are not negative are ordered as their bits are.
 DEVICE void raiseTo(double &Largest, double Value) {
-  if (Value > *static_cast<volatile double *>(&Largest))
-    __nvvm_atom_max_gen_ull(reinterpret_cast<U64 *>(&Largest), __builtin_bit_cast(U64, Value));
+  raiseTo(reinterpret_cast<U64 &>(Largest), __builtin_bit_cast(U64, Value));
 }
 
 /// A change to one word always changes the digest, and any other change nearly always does.
-KERNEL digest(const U8 *Data, U64 Bytes, Tally *Result) {
+KERNEL digest(const U8 *Data, U64 Bytes, U64 *Result) {
   U64 Sum = 0;
-  for (U64 At = 8 * threadInGrid(); At < Bytes; At += 8 * threadsInGrid())
-    Sum += mix(wordAt(Data, At, Bytes) + (At + 1) * 0x9e3779b97f4a7c15ULL);
-  addTo(Result->Digest, Sum);
+  EACH_WORD(At) { Sum += mix(wordAt(Data, At, Bytes) + (At + 1) * 0x9e3779b97f4a7c15ULL); }
+  addOverWarp(*Result, Sum);
 }
 
-/// Sums the squares of the finite values in After that are not as in Before.
-KERNEL sumSquares(const U8 *After, const U8 *Before, U64 Bytes, Element Type, Tally *Result) {
-  U64 Count = 0;
-  double Squares = 0;
-  for (U64 At = 8 * threadInGrid(); At < Bytes; At += 8 * threadsInGrid()) {
+/// The same for any order of the 4-byte words.
+KERNEL digestUnordered(const U8 *Data, U64 Bytes, U64 *Result) {
+  U64 Sum = 0;
+  EACH_WORD(At) {
+    const U64 Word = wordAt(Data, At, Bytes);
+    Sum += mix(Word >> 32) + mix(Word & ~0U);
+  }
+  addOverWarp(*Result, Sum);
+}
+
+/// Looks at the elements of After that are not as in Before, or at all if that is null.
+KERNEL survey(const U8 *After, const U8 *Before, U64 Bytes, Format Holds, Survey *Result) {
+  U64 Count = 0, NonFinite = 0, Sized = 0;
+  U64 LeastLot = ~0ULL;
+  double Squares = 0, Sample = 0;
+  EACH_WORD(At) {
     const U64 New = wordAt(After, At, Bytes);
-    const U64 Old = wordAt(Before, At, Bytes);
+    const U64 Old = Before ? wordAt(Before, At, Bytes) : ~New;
 #pragma nounroll
-    for (U32 Byte = 0; New != Old && Byte < 8; Byte += bytesOf(Type)) {
-      const U64 Bits = bitsAt(New, Byte, Type);
-      const double Value = valueOf(Bits, Type);
-      if (Bits != bitsAt(Old, Byte, Type) && __builtin_isfinite(Value)) {
-        ++Count;
+    for (U32 Byte = 0; New != Old && Byte < 8 && At + Byte < Bytes; Byte += bytesOf(Holds)) {
+      const U64 Bits = bitsAt(New, Byte, Holds);
+      if (Bits == bitsAt(Old, Byte, Holds))
+        continue;
+      ++Count;
+      const double Value = isFloating(Bits, Holds) ? valueOf(Bits, Holds.Type) : 0;
+      if (!__builtin_isfinite(Value)) {
+        ++NonFinite;
+      } else if (Value != 0) {
+        ++Sized;
         Squares += Value * Value;
+        if (const U64 Lot = mix(At + Byte); Lot < LeastLot) {
+          LeastLot = Lot;
+          Sample = Value;
+        }
       }
     }
   }
-  addTo(Result->Count, Count);
-  addTo(Result->Squares, Squares);
+  addOverWarp(Result->Count, Count);
+  addOverWarp(Result->NonFinite, NonFinite);
+  addOverWarp(Result->Squares, Squares);
+  if (Sized != 0)
+    addTo(Result->ByExponent[exponentBin(Sample)], Sized);
 }
 
-struct Errors {
-  double Relative = 0;
-  double Excess = 0;
-};
-
-DEVICE void widen(Errors &Worst, double Actual, double Expected, double Rms, double Atol) {
-  if (Actual == Expected || (__builtin_isnan(Actual) && __builtin_isnan(Expected)))
-    return;
-  const double Distance = __builtin_fabs(Actual - Expected);
-  if (!__builtin_isfinite(Distance)) {
-    Worst = {Infinity, Infinity};
-    return;
-  }
-  const double Scale = __builtin_fmax(__builtin_fabs(Expected), Rms);
-  Worst.Relative = __builtin_fmax(Worst.Relative, Distance / Scale);
-  if (Distance > Atol)
-    Worst.Excess = __builtin_fmax(Worst.Excess, (Distance - Atol) / Scale);
-}
-
-/// A difference in anything but a whole floating value is an infinite error.
-KERNEL compare(const U8 *Actual, const U8 *Expected, U64 Bytes, Element Type, double Rms,
-               double Atol, Tally *Result) {
-  U64 Count = 0;
-  Errors Worst;
-  for (U64 At = 8 * threadInGrid(); At < Bytes; At += 8 * threadsInGrid()) {
+/// Actual and Expected are the Bytes from Offset on of a buffer. Moves is of all of it, or null.
+KERNEL compare(const U8 *Actual, const U8 *Expected, U64 Bytes, U64 Offset, const U32 *Moves,
+               Yardstick Allowed, Comparison *Result) {
+  const Format Holds = Allowed.Holds;
+  U64 Counts[Matches] = {}, NotFirst[Matches] = {};
+  U64 Jumpy = 0;
+  double MaxError = 0;
+  EACH_WORD(At) {
     const U64 Got = wordAt(Actual, At, Bytes);
     const U64 Wanted = wordAt(Expected, At, Bytes);
-    if (Got == Wanted)
-      continue;
-    ++Count;
 #pragma nounroll
-    for (U32 Byte = 0; Byte < 8; Byte += bytesOf(Type)) {
-      const U64 GotBits = bitsAt(Got, Byte, Type);
-      const U64 WantedBits = bitsAt(Wanted, Byte, Type);
-      if (GotBits == WantedBits)
-        continue;
-      if (Type == Element::Integer || At + Byte + bytesOf(Type) > Bytes)
-        Worst = {Infinity, Infinity};
-      else
-        widen(Worst, valueOf(GotBits, Type), valueOf(WantedBits, Type), Rms, Atol);
+    for (U32 Byte = 0; (Moves || Got != Wanted) && Byte < 8 && At + Byte < Bytes;
+         Byte += bytesOf(Holds)) {
+      const U64 Place = Offset + At + Byte;
+      const Outcome Found = matchOf(bitsAt(Got, Byte, Holds), bitsAt(Wanted, Byte, Holds),
+                                    Moves ? unpackMove(Moves[Place / MoveBytes]) : 0, Allowed);
+      Jumpy += Found.Jumpy;
+      MaxError = __builtin_fmax(MaxError, Found.Error);
+      // A loop in place of a subscript keeps the arrays in registers.
+#pragma unroll
+      for (U32 Kind = Close; Kind < Matches; ++Kind)
+        if (Found.Kind == Kind && Counts[Kind]++ == 0)
+          NotFirst[Kind] = ~Place;
     }
   }
-  addTo(Result->Count, Count);
-  raiseTo(Result->MaxError, Worst.Relative);
-  raiseTo(Result->MaxExcess, Worst.Excess);
+#pragma unroll
+  for (U32 Kind = Close; Kind < Matches; ++Kind) {
+    addOverWarp(Result->Counts[Kind], Counts[Kind]);
+    raiseTo(Result->NotFirst[Kind], NotFirst[Kind]);
+  }
+  addOverWarp(Result->Jumpy, Jumpy);
+  raiseTo(Result->MaxError, MaxError);
+}
+
+/// Raises each element's entry in Moves to its distance from what was expected.
+KERNEL noteMoves(const U8 *Actual, const U8 *Expected, U64 Bytes, U64 Offset, U32 *Moves,
+                 Format Holds) {
+  EACH_WORD(At) {
+    const U64 Got = wordAt(Actual, At, Bytes);
+    const U64 Wanted = wordAt(Expected, At, Bytes);
+#pragma nounroll
+    for (U32 Byte = 0; Got != Wanted && Byte < 8 && At + Byte < Bytes; Byte += bytesOf(Holds)) {
+      const U32 Move =
+          packMove(distanceOf(bitsAt(Got, Byte, Holds), bitsAt(Wanted, Byte, Holds), Holds));
+      if (U32 &Largest = Moves[(Offset + At + Byte) / MoveBytes]; Move > Largest)
+        Largest = Move;
+    }
+  }
+}
+
+KERNEL change(U8 *Data, U64 Bytes, Format Holds, Change How, double Amount, U64 Seed) {
+  EACH_WORD(At) {
+    const U64 Old = wordAt(Data, At, Bytes);
+    if (Holds.Mixed && looksLikePointer(Old))
+      continue;
+    U64 New = 0;
+#pragma nounroll
+    for (U32 Byte = 0; Byte < 8; Byte += bytesOf(Holds))
+      New |= changed(bitsAt(Old, Byte, Holds), Holds, How, Amount, mix(mix(Seed) + At + Byte))
+             << (8 * Byte);
+    putWord(Data, At, Bytes, New);
+  }
+}
+
+/// What a guard zone of repeated, aligned Patterns holds at Place.
+DEVICE U8 guardByte(const U8 *Place, U32 Pattern) {
+  return Pattern >> (8 * (reinterpret_cast<U64>(Place) % 4));
+}
+
+KERNEL fillGuard(U8 *Data, U64 Bytes, U32 Pattern) {
+  for (U64 At = threadInGrid(); At < Bytes; At += threadsInGrid())
+    Data[At] = guardByte(Data + At, Pattern);
+}
+
+/// Counts the 4-byte words that have changed as Wrong.
+KERNEL inspectGuard(const U8 *Data, U64 Bytes, U32 Pattern, Comparison *Result) {
+  U64 Count = 0, NotFirst = 0;
+  for (U64 At = 4 * threadInGrid(); At < Bytes; At += 4 * threadsInGrid()) {
+    bool Intact = true;
+    for (U64 I = At; I < At + 4 && I < Bytes; ++I)
+      Intact &= Data[I] == guardByte(Data + I, Pattern);
+    if (!Intact && Count++ == 0)
+      NotFirst = ~At;
+  }
+  addOverWarp(Result->Counts[Wrong], Count);
+  raiseTo(Result->NotFirst[Wrong], NotFirst);
+}
+
+extern "C" {
+extern SHARED U32 AllShared[];
+}
+
+/// Shared memory keeps its content from one kernel to the next.
+KERNEL soilShared(U32 Words, U32 Pattern) {
+  volatile U32 *Shared = AllShared;
+  for (U32 I = threadInBlock(); I < Words; I += threadsInBlock())
+    Shared[I] = Pattern;
 }
 
 template <class Unit>
