@@ -36,6 +36,8 @@ public:
   /// Throws ReplayFailure. The next request then finds the same capsule loaded.
   ReplayAnswer ask(const ReplayRequest &Request);
 
+  const std::string &gpuUuid() const { return GpuUuid; }
+
   /// Notes on throttling and on other processes, for all that was timed since the last call.
   std::vector<Note> takeDisturbances();
 

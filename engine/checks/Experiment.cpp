@@ -19,7 +19,10 @@ Experiment::Experiment(const KeptLaunch &Kernel, LoadRequest Request, const Edit
 }
 
 TwinImage Experiment::original(const LaunchInput &Launch) const {
-  return {.Symbol = Input.Symbol, .Launch = Launch.Shape, .Changed = Launch.Changed};
+  TwinImage Image = Load.Standard.value_or(TwinImage{.Symbol = Input.Symbol});
+  Image.Launch = Launch.Shape;
+  Image.Changed = Launch.Changed;
+  return Image;
 }
 
 TwinImage Experiment::edited(const LaunchInput &Launch) const {
@@ -27,6 +30,7 @@ TwinImage Experiment::edited(const LaunchInput &Launch) const {
   if (!Edit.File.empty()) {
     Image.File = Edit.File;
     Image.Symbol = Edit.Symbol;
+    Image.Variables.clear();
   }
   return imageOn(Input, {.Image = Image, .Variables = Edit.Variables});
 }

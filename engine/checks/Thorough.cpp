@@ -3,6 +3,7 @@
 #include "engine/checks/Experiment.h"
 #include "engine/checks/Sanitizer.h"
 #include "engine/checks/Variations.h"
+#include "support/Stop.h"
 
 #include <future>
 
@@ -22,12 +23,16 @@ public:
       : Worker(Worker), Setup(Kernel, Kernel.Load, Edit), Plans(Kernel, Setup.input()),
         Until(Until) {}
 
+  ThoroughCheck(const ThoroughCheck &) = delete;
+  ThoroughCheck &operator=(const ThoroughCheck &) = delete;
+  ~ThoroughCheck() { Stop.request_stop(); }
+
   std::vector<CheckResult> run() {
     OriginalUses = Worker.load(Setup.load()).Uses;
-    for (const auto Step : {&ThoroughCheck::tryRubbish, &ThoroughCheck::tryData,
-                            &ThoroughCheck::trySmaller, &ThoroughCheck::startSanitizers,
-                            &ThoroughCheck::trySizes, &ThoroughCheck::tryScalars,
-                            &ThoroughCheck::tryFences, &ThoroughCheck::awaitSanitizers})
+    for (const auto Step :
+         {&ThoroughCheck::tryRubbish, &ThoroughCheck::tryData, &ThoroughCheck::trySmaller,
+          &ThoroughCheck::startSanitizers, &ThoroughCheck::trySizes, &ThoroughCheck::tryScalars,
+          &ThoroughCheck::tryFences, &ThoroughCheck::awaitSanitizers})
       if (!hasFailure())
         (this->*Step)();
     return std::move(Results);
@@ -92,26 +97,18 @@ private:
                              : "no integer argument explains the grid or a buffer's length"});
       return;
     }
-    std::optional<Variation> Uncut = Odd;
-    Uncut->Ends.clear();
+    const auto Takes = [&](const Variation &Input) {
+      Results.push_back(compare(SizeCheck, Input.Description, Input, Data));
+      if (Results.back().Outcome != NotRun)
+        Smaller = Input;
+      return Smaller.has_value();
+    };
+    TakesRagged = Takes(*Odd);
     const std::optional<Variation> Halved = Plans.resized(Sizes::Halved);
-    std::optional<CheckResult> Refusal;
-    for (const auto &[Input, IsRagged] :
-         {std::pair{Odd, true}, {Halved, false}, {Halved && Uncut ? Uncut : std::nullopt, true}}) {
-      if (!Input || (Refusal && IsRagged && Odd->Ends.empty()))
-        continue;
-      const CheckResult Result = compare(SizeCheck, Input->Description, *Input, Data);
-      if (Result.Outcome == NotRun) {
-        Refusal = Refusal.value_or(Result);
-        continue;
-      }
-      Smaller = Input;
-      TakesRagged = IsRagged;
-      Results.push_back(Result);
-      break;
-    }
-    if (Refusal && !TakesRagged)
-      Results.push_back(*Refusal);
+    if (TakesRagged || !Halved || Takes(*Halved) || Odd->Ends.empty())
+      return;
+    Results.resize(Results.size() - 2);
+    TakesRagged = Takes({Odd->Launch, {}, Odd->Description});
   }
 
   void trySizes() {
@@ -181,8 +178,9 @@ private:
     return guarded(Name, Subject, [&]() -> CheckResult {
       const SanitizerReport Edited = Watch(Setup.edited(Input));
       if (Edited.Worst == SanitizerReport::Clean)
-        return Edited.Obstacle.empty() ? CheckResult{Name, Passed, Subject + ", on a few blocks"}
-                                       : CheckResult{Name, NotRun, Subject + ": " + Edited.Obstacle};
+        return Edited.Obstacle.empty()
+                   ? CheckResult{Name, Passed, Subject + ", on a few blocks"}
+                   : CheckResult{Name, NotRun, Subject + ": " + Edited.Obstacle};
       const bool MayHaveIt = Tool == SanitizerTool::Memcheck ||
                              OriginalUses.StaticSharedBytes + Input.Shape.DynamicSharedBytes > 0;
       const SanitizerReport Original = MayHaveIt ? Watch(Setup.original(Input)) : SanitizerReport{};
@@ -196,7 +194,8 @@ private:
   void startSanitizers() {
     LaunchInput Input = Setup.captured();
     if (Smaller)
-      Input = Plans.resized(TakesRagged ? Sizes::Brief : Sizes::BriefAligned).value_or(*Smaller).Launch;
+      Input =
+          Plans.resized(TakesRagged ? Sizes::Brief : Sizes::BriefAligned).value_or(*Smaller).Launch;
     if (EditedUses && EditedUses->StaticSharedBytes == 0 &&
         Setup.edited(Setup.captured()).Launch.DynamicSharedBytes == 0)
       return;
@@ -206,9 +205,8 @@ private:
       return;
     }
     for (const SanitizerTool Tool : {SanitizerTool::Racecheck, SanitizerTool::Memcheck})
-      Sanitizers.push_back(std::async(std::launch::async, [=, this] {
-        return sanitized(*Program, Tool, Input);
-      }));
+      Sanitizers.push_back(
+          std::async(std::launch::async, [=, this] { return sanitized(*Program, Tool, Input); }));
   }
 
   void awaitSanitizers() {
@@ -231,9 +229,6 @@ private:
   bool TakesRagged = false;
   std::stop_source Stop;
   std::vector<std::future<CheckResult>> Sanitizers;
-  /// Calls off the sanitizers, before they are waited for.
-  std::unique_ptr<std::stop_source, decltype([](std::stop_source *Source) { Source->request_stop(); })>
-      Cancel{&Stop};
 };
 
 } // namespace

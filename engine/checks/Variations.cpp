@@ -139,7 +139,7 @@ int64_t Variations::sizeFor(size_t Index, Sizes Kind) const {
   case Sizes::Brief:
     return ragged(Own.Value, 37, BriefSize);
   case Sizes::Halved:
-    return Own.Value % 512 == 0 ? Own.Value / 2 : Own.Value;
+    return Own.Value % 256 == 0 ? Own.Value / 2 : Own.Value;
   case Sizes::BriefAligned:
     return Own.Value % BriefSize == 0 ? BriefSize : Own.Value;
   default:

@@ -85,7 +85,7 @@ protected:
     return {.File = file("module.ptx"), .Symbol = Symbol, .Launch = Saved.Launch};
   }
   static Trial trial(const TwinImage &Twin, const TwinImage &Against = {}) {
-    return succeed(ask(TrialRequest{Twin, Against})).Tried.value();
+    return succeed(ask(TrialRequest{Twin, Against, {}, FixClass::Approximate})).Tried.value();
   }
   Outputs verdict(const std::string &Symbol) const { return trial(twin(Symbol)).Verdict; }
 
@@ -123,6 +123,16 @@ TEST_F(ReplayOnGpu, TellsIdenticalFromCloseFromDifferent) {
             Outputs::Identical);
 }
 
+TEST_F(ReplayOnGpu, ScreensInFewerLaunchesThanItTimes) {
+  load("twice");
+  const auto Pairs = [&](Timing Timed) {
+    return succeed(ask(TrialRequest{.Twin = twin("sum"), .Timed = Timed})).Tried->TwinUs.size();
+  };
+  EXPECT_EQ(Pairs(Timing::None), 0U);
+  EXPECT_GE(Pairs(Timing::Rough), 1U);
+  EXPECT_GE(Pairs(Timing::Steady), 5U);
+}
+
 TEST_F(ReplayOnGpu, TakesATwinsOutputAsTheStandard) {
   Request.Standard = twin("thrice");
   load("twice");
@@ -150,7 +160,7 @@ TEST_F(ReplayOnGpu, FollowsTheTypeAndTheTolerances) {
   EXPECT_EQ(verdict("otherInvalid"), Outputs::Close);
   EXPECT_EQ(verdict("twice"), Outputs::Different);
 
-  Request = {.OtherBuffers = ValueType::Half};
+  Request = {.OtherBuffers = ValueType::Half, .Rtol = 0.01};
   load("ones");
   EXPECT_EQ(trial(twin("nextAfterOnes")).MaxError, 1.0 / 1024);
   Request.OtherBuffers = ValueType::BFloat;

@@ -1,7 +1,6 @@
 #include "runtime/replay/CapsulePlan.h"
 #include "runtime/replay/CounterAccess.h"
 #include "runtime/replay/TimingPlan.h"
-#include "runtime/replay/Verdict.h"
 
 #include <gtest/gtest.h>
 
@@ -44,36 +43,22 @@ TEST(ReplayMatrices, MustLieApartInOneRegion) {
   EXPECT_THROW(regionsOf({{152, 3, 4, 4}, {148, 3, 4, 4}}, Regions), Failure);
 }
 
-Difference off(double Error) { return {true, Error, Error}; }
-
-TEST(ReplayVerdict, HoldsATwinToTheTolerance) {
-  const Standard Exact{.Noise = {{}, {}}, .Rtol = 1e-3};
-  EXPECT_EQ(judge({{}, {}}, Exact), Outputs::Identical);
-  EXPECT_EQ(judge({off(1e-3), {}}, Exact), Outputs::Close);
-  EXPECT_EQ(judge({{true, 0.5, 0}, {}}, Exact), Outputs::Close);
-  EXPECT_EQ(judge({off(1e-4), off(2e-3)}, Exact), Outputs::Different);
-  EXPECT_EQ(maxError({off(1e-4), off(2e-3)}, Exact), 2e-3);
-  EXPECT_EQ(maxError({off(1e-4), Difference::total()}, Exact), std::nullopt);
+TEST(ReplayGaps, AreWhatTheRegionsLeaveOfTheirPages) {
+  const std::vector<Region> Regions{{1010, 20}, {1030, 70}, {1350, 8, "", "variable"}, {1500, 2}};
+  EXPECT_EQ(gapsBetween(Regions, 100), (std::vector<Gap>{{{1000, 10}, 0}, {{1502, 98}, 3}}));
+  EXPECT_EQ(bytesBefore({1020, 1030}, Regions[0]), 10U);
+  EXPECT_EQ(bytesBefore({1020, 1030}, Regions[1]), 70U);
 }
 
-TEST(ReplayVerdict, AllowsForNoiseOnlyWhereItIs) {
-  const Standard Noisy{.Noise = {off(2e-3), {}}, .Rtol = 1e-3};
-  EXPECT_EQ(judge(Noisy.Noise, Noisy), Outputs::Close);
-  EXPECT_EQ(judge({off(7e-3), {}}, Noisy), Outputs::Close);
-  EXPECT_EQ(judge({off(9e-3), {}}, Noisy), Outputs::Different);
-  EXPECT_EQ(judge({{}, off(7e-3)}, Noisy), Outputs::Different);
-}
-
-TEST(ReplayVerdict, StillChecksTheRestWhenOneRegionDoesNotRepeat) {
-  const Standard Appending{.Noise = {off(0.7), {}}, .Rtol = 1e-3};
-  EXPECT_EQ(judge({off(9), {}}, Appending), Outputs::NotComparable);
-  EXPECT_EQ(judge({off(0.7), Difference::total()}, Appending), Outputs::Different);
-}
-
-TEST(ReplayVerdict, ProvesNothingByAnOriginalThatChangesNothing) {
-  const Standard Idle{.Noise = {{}}, .Observable = false, .Rtol = 1e-3};
-  EXPECT_EQ(judge({{}}, Idle), Outputs::NotComparable);
-  EXPECT_EQ(judge({off(1)}, Idle), Outputs::Different);
+TEST(ReplayStopRule, ScreensInFewLaunches) {
+  EXPECT_TRUE(enoughRoughPairs({2000}, {3000}, Seconds(0)));
+  EXPECT_FALSE(enoughRoughPairs({20}, {30}, Seconds(9)));
+  EXPECT_TRUE(enoughRoughPairs({20, 20.1}, {30, 30}, Seconds(0)));
+  EXPECT_FALSE(enoughRoughPairs({20, 23}, {30, 30}, Seconds(0)));
+  EXPECT_TRUE(oneLaunchTells(400, 200));
+  EXPECT_TRUE(oneLaunchTells(2e4, 3e4));
+  EXPECT_FALSE(oneLaunchTells(30, 10));
+  EXPECT_FALSE(oneLaunchTells(900, 3e4));
 }
 
 TEST(ReplayStopRule, NeedsFivePairsOrThreeOfLongKernels) {

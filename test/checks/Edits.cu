@@ -1,0 +1,54 @@
+// Originals, each followed by right and wrong edits of it. All take the same arguments.
+#include "runtime/replay/kernels/Builtins.h"
+
+#define SUBJECT(Name)                                                                              \
+  KERNEL Name([[maybe_unused]] const float *In, float *Out, [[maybe_unused]] int N,                \
+              [[maybe_unused]] float Alpha)
+#define EACH(I) if (const int I = threadInGrid(); I < N)
+
+extern "C" {
+extern SHARED U32 AllShared[];
+}
+
+SUBJECT(scale) { EACH(I) Out[I] = Alpha * In[I] * 3; }
+SUBJECT(scaleInDouble) { EACH(I) Out[I] = static_cast<float>(Alpha * (In[I] * 0.1) * 30); }
+SUBJECT(scaleRoughly) { EACH(I) Out[I] = Alpha * In[I] * 3.001F; }
+SUBJECT(scaleWithoutAlpha) { EACH(I) Out[I] = In[I] * 3; }
+SUBJECT(scaleAbsolute) { EACH(I) Out[I] = Alpha * __builtin_fabsf(In[I]) * 3; }
+SUBJECT(scaleUnguarded) { Out[threadInGrid()] = Alpha * In[threadInGrid()] * 3; }
+SUBJECT(scaleWholeFours) { EACH(I) if (I < N / 4 * 4) Out[I] = Alpha * In[I] * 3; }
+SUBJECT(scaleDroppingSmall) { EACH(I) Out[I] = In[I] < 1e-3F ? 0 : Alpha * In[I] * 3; }
+SUBJECT(scaleDroppingOrdinary) { EACH(I) Out[I] = In[I] < 1e30F ? 0 : Alpha * In[I] * 3; }
+SUBJECT(scaleLookingAhead) {
+  EACH(I) {
+    [[maybe_unused]] const float Next = static_cast<const volatile float *>(In)[I + 1];
+    Out[I] = Alpha * In[I] * 3;
+  }
+}
+SUBJECT(scalePlusUnset) {
+  const volatile U32 *Shared = AllShared;
+  EACH(I) Out[I] = (Alpha * In[I] * 3) + __builtin_bit_cast(float, U32{Shared[threadInBlock()]});
+}
+
+SUBJECT(addOn) { EACH(I) Out[I] += In[I]; }
+SUBJECT(overwrite) { EACH(I) Out[I] = In[I]; }
+
+/// Sums a window of the input, from its Step's end on, and leaves the last Skipped terms out.
+DEVICE float windowSum(const float *In, int N, int I, int Step, int Skipped) {
+  constexpr int Terms = 200;
+  float Sum = 0;
+  for (int K = 0; K < Terms - Skipped; ++K)
+    Sum += In[(I + (Step > 0 ? K : Terms - 1 - K)) % N];
+  return Sum;
+}
+SUBJECT(window) { EACH(I) Out[I] = windowSum(In, N, I, 1, 0); }
+SUBJECT(windowBackwards) { EACH(I) Out[I] = windowSum(In, N, I, -1, 0); }
+SUBJECT(windowShort) { EACH(I) Out[I] = windowSum(In, N, I, 1, 1); }
+
+SUBJECT(curvature) { EACH(I) if (I > 0 && I + 1 < N) Out[I] = In[I - 1] + In[I + 1] - 2 * In[I]; }
+SUBJECT(curvatureBySlopes) {
+  EACH(I) if (I > 0 && I + 1 < N) Out[I] = (In[I + 1] - In[I]) - (In[I] - In[I - 1]);
+}
+
+SUBJECT(root) { EACH(I) Out[I] = __builtin_sqrtf(In[I]); }
+SUBJECT(rootOfSize) { EACH(I) Out[I] = __builtin_sqrtf(__builtin_fabsf(In[I])); }
