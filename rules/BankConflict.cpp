@@ -176,13 +176,9 @@ std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
     Found.Certain = isCertain(Kernel, Worst);
     if (Fixes.empty())
       Found.Advice = "let neighbouring lanes use neighbouring words";
-<<<<<<< HEAD
-    Diagnoses.push_back({std::move(Found), std::move(Fixes), ByChance});
-    Diagnoses.back().Pictured = Space::Shared;
-=======
     Diagnoses.push_back({std::move(Found), Fixes, ByChance});
     Diagnoses.back().Figures = figuresOf(Kernel, Worst, Fixes);
->>>>>>> 03dce78 (Add transforms for pointers, shared and local arrays, divisors and idle loops)
+    Diagnoses.back().Pictured = Space::Shared;
   }
   return Diagnoses;
 }
