@@ -9,7 +9,7 @@ function(compile_piece output source)
     DEPENDS ${source} ${PROJECT_SOURCE_DIR}/model/Probe.h VERBATIM)
 endfunction()
 
-file(GLOB frontend_sources CONFIGURE_DEPENDS frontend/*.cpp fixits/*.cpp)
+file(GLOB frontend_sources CONFIGURE_DEPENDS frontend/*.cpp)
 gpuopt_library(frontend ${frontend_sources} USES gpuopt_model gpuopt_llvm_headers
   PRECOMPILE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>)
 

@@ -240,7 +240,6 @@ struct Fix {
   /// How far the gain may move, as a fraction, with the way in which the user writes the change.
   double Latitude = 0.06;
   bool Fallback = false; ///< Tried only if no fix before it could be timed.
-  bool Doubtful = false; ///< May only move the fault elsewhere, so it has no edit until timed.
 };
 
 } // namespace gpuopt

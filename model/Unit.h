@@ -86,44 +86,6 @@ struct LocalVariable {
   void fields(auto &F) { F("name", Name)("where", Where); }
 };
 
-/// How the source would change at one place, if a fix asked for it. Only the syntax tree can tell,
-/// and that is gone when the fixes are chosen.
-struct FixIt {
-  enum Purpose : uint8_t {
-    Narrow,      ///< The Promotion at Where.
-    Approximate, ///< The operation at Where, which becomes Subject.
-    Unroll,      ///< The loop at Where.
-    Pad,         ///< The shared array whose symbol is Subject.
-    Restrict,    ///< Parameter number Index of the kernel named Subject at Where, like the rest.
-    SwapIndices, ///< With axis Index.
-    SwapThreads,
-    Bound,
-    BoundBlocks, ///< Keeps the spelling of the bound on threads.
-  };
-  Purpose Kind = Narrow;
-  Location Where;
-  std::string Subject;
-  unsigned Index = 0;
-  uint64_t RowBytes = 0; ///< Of an array's last dimension.
-  uint64_t ElementBytes = 0;
-  /// In a padding or a bound, "{}" stands for the numbers that the fix chooses.
-  std::vector<Replacement> Replacements;
-  std::string Obstacle; ///< Why it cannot be made.
-  std::string Risk;
-  bool Partial = false;
-
-  auto operator<=>(const FixIt &) const = default;
-  void fields(auto &F) {
-    F("kind", Kind)("where", Where)("subject", Subject)("index", Index)("row_bytes", RowBytes);
-    F("element_bytes", ElementBytes)("replacements", Replacements)("obstacle", Obstacle);
-    F("risk", Risk)("partial", Partial);
-  }
-};
-constexpr auto namesOf(FixIt::Purpose) {
-  return std::array{"narrow",       "approximate",  "unroll", "pad",         "restrict",
-                    "swap-indices", "swap-threads", "bound",  "bound-blocks"};
-}
-
 struct UnitHeader {
   std::string Source;
   std::string Compiler = "clang"; ///< "nvcc" if that compiled the program's own kernels.
@@ -142,8 +104,7 @@ struct UnitHeader {
   std::vector<std::string> SystemFiles;
   /// The real path of each file whose name -fdebug-prefix-map has changed in the line info.
   std::map<std::string, std::string> RenamedFiles;
-  std::vector<FixIt> FixIts;
-  std::map<std::string, std::string> FileHashes; ///< Of the files that FixIts change.
+  std::map<std::string, std::string> FileHashes; ///< Of the user's files, as they were compiled.
   /// Where the plugin's Clang ran, and its options that decide what the source means.
   std::string Directory;
   std::vector<std::string> Flags;
@@ -154,7 +115,7 @@ struct UnitHeader {
     F("precise_division", PreciseDivision)("precise_sqrt", PreciseSqrt);
     F("kernels", Kernels)("promotions", Promotions)("locals", Locals);
     F("system_files", SystemFiles)("renamed_files", RenamedFiles);
-    F("fix_its", FixIts)("file_hashes", FileHashes)("directory", Directory)("flags", Flags);
+    F("file_hashes", FileHashes)("directory", Directory)("flags", Flags);
   }
 };
 

@@ -1,2 +1,2 @@
 file(GLOB rule_sources CONFIGURE_DEPENDS *.cpp)
-gpuopt_library(rules ${rule_sources} USES gpuopt_analyzers gpuopt_toolchain)
+gpuopt_library(rules ${rule_sources} USES gpuopt_analyzers)

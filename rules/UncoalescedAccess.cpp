@@ -165,20 +165,17 @@ std::vector<Fix> transposeFixes(const KernelView &Kernel, const Access &Worst) {
 std::vector<Fix> axisFixes(const KernelView &Kernel, const Access &Worst, unsigned Axis) {
   const char Name = "xyz"[Axis];
   std::vector<Fix> Fixes;
-  const bool Doubtful = !swapMendsKernel(Kernel, Axis);
-  if (Axis == 1 && Doubtful)
+  if (Axis == 1 && !swapMendsKernel(Kernel, Axis))
     Fixes = transposeFixes(Kernel, Worst);
   Fixes.push_back({.Advice = fmt::format("let threadIdx.x choose the column: swap x and {} in the "
                                          "thread and block indices, and size the grid to match",
                                          Name),
-                   .Rewrites = {SwapAxes{.Axis = Axis, .Of = SwapAxes::Scope::Indices}},
-                   .Doubtful = Doubtful});
+                   .Rewrites = {SwapAxes{.Axis = Axis, .Of = SwapAxes::Scope::Indices}}});
   Fixes.push_back({.Advice = fmt::format("let threadIdx.x choose the column: swap x and {} in "
                                          "threadIdx, blockDim and the block's shape",
                                          Name),
                    .Rewrites = {SwapAxes{.Axis = Axis, .Of = SwapAxes::Scope::Threads}},
-                   .Fallback = true,
-                   .Doubtful = Doubtful});
+                   .Fallback = true});
   return Fixes;
 }
 

@@ -1,4 +1,4 @@
-/// The user's device code and launches, listed once for all the kinds of fix-it.
+/// The user's device code and launches, listed once for all transforms.
 #pragma once
 
 #include <clang/AST/ASTContext.h>

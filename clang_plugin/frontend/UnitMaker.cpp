@@ -1,6 +1,5 @@
 #include "clang_plugin/frontend/UnitMaker.h"
 
-#include "clang_plugin/fixits/FixIts.h"
 #include "clang_plugin/frontend/LineInfo.h"
 #include "support/Symbols.h"
 
@@ -138,10 +137,6 @@ std::unique_ptr<ASTConsumer> UnitMaker::consumer() {
 
 void UnitMaker::readTree(ASTContext &Context) {
   Read = readSourceFacts(Context);
-  if (!Read.Kernels.empty()) {
-    FixItSet Found = fixItsOf(Context);
-    Header.FixIts.assign(Found.FixIts.begin(), Found.FixIts.end());
-  }
   const SourceManager &Sources = Context.getSourceManager();
   for (unsigned Index = 0; Index < Sources.local_sloc_entry_size(); ++Index) {
     const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(Index);

@@ -1,8 +1,8 @@
 #include "clang_plugin/tool/Checker.h"
 
 #include "clang_plugin/facts/FactsOf.h"
-#include "rules/Edits.h"
 #include "rules/NoLint.h"
+#include "rules/Rules.h"
 #include "support/Installation.h"
 
 namespace gpuopt {
@@ -25,7 +25,6 @@ Analysis check(Unit Source) {
       for (const Diagnosis &One : Diagnoses)
         if (!Comments.silence(One.Found))
           Report.Findings.push_back(One.Found);
-      addEdits({Known, Tools.header()}, Diagnoses, Report);
       Tools.forget(Kernel.function());
     } catch (const Error &Cause) {
       Report.Notes.push_back({"kernel-skipped", Cause.what()});

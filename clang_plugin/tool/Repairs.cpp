@@ -46,21 +46,10 @@ static bool moveToReal(Replacement &Change, std::string_view Repaired, std::stri
   return true;
 }
 
-static void moveFixIts(const std::string &File, std::string_view Repaired, std::string_view Real,
-                       std::vector<FixIt> &All) {
-  for (FixIt &Change : All)
-    for (Replacement &Each : Change.Replacements)
-      if (Each.Start.File == File && !moveToReal(Each, Repaired, Real))
-        Change.Obstacle = "Clang can read its line only with a change";
-}
-
-void RepairedFiles::translateFixIts(UnitHeader &Header) const {
+void RepairedFiles::restoreHashes(UnitHeader &Header) const {
   for (auto &[File, Hash] : Header.FileHashes)
-    if (const auto Repaired = Texts.find(realNameOf(File)); Repaired != Texts.end()) {
-      const std::string Real = readFile(File);
-      Hash = hashOf(Real);
-      moveFixIts(File, Repaired->second, Real, Header.FixIts);
-    }
+    if (Texts.contains(realNameOf(File)))
+      Hash = hashOf(readFile(File));
 }
 
 void RepairedFiles::translate(Proposal &Edit) const {

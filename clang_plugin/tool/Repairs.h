@@ -20,9 +20,9 @@ public:
 
   /// Of two that overlap, it makes the first. False if there is none.
   bool repair(std::vector<Repair> Repairs);
-  /// Makes the fix-its of a repaired text fit the file itself.
-  void translateFixIts(UnitHeader &Header) const;
-  /// The same for an edit. One that touches a repaired line becomes a refusal.
+  /// Gives a unit that was made of these texts the hashes of the files themselves.
+  void restoreHashes(UnitHeader &Header) const;
+  /// Makes an edit of a repaired text fit the file. One that touches a repair becomes a refusal.
   void translate(Proposal &Edit) const;
 
   const std::map<std::string, std::string> &texts() const { return Texts; }

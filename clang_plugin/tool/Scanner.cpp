@@ -298,7 +298,7 @@ private:
 
 Scanned scan(const ScanRequest &Request, ScanScope Scope) {
   Scanned Made = Reader(Request, Scope).read();
-  Made.Repaired.translateFixIts(Made.Code.Header);
+  Made.Repaired.restoreHashes(Made.Code.Header);
   Made.Code.Header.Compiler = Request.Build.Compiler;
   Made.Code.Header.MaxRegisters = Request.Build.MaxRegisters;
   Made.Code.Header.PreciseDivision = Request.Build.PreciseDivision;
