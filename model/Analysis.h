@@ -59,6 +59,9 @@ struct Finding {
   std::string NoEdit;             ///< Why there is none.
   /// Set if the advised fix was tried and was wrong. It then has no Gain and no Edit.
   std::string Failure;
+  /// Without a run: the cycles that a launch may waste on it. It only serves to rank findings.
+  std::optional<double> LikelyCost;
+  std::string Doubt; ///< Why it may cost nothing. Lint then shows it only if asked to.
 
   void fields(auto &F) {
     F("rule", Rule);
@@ -67,6 +70,7 @@ struct Finding {
     F("certain", Certain)("speedup", Gain)("worthwhile", Worthwhile);
     F("program_speedup", ProgramSpeedup)("alternatives", Alternatives)("stall", Stalled);
     F("warp", Warp)("edit", Edit)("transform", Transform)("no_edit", NoEdit)("failure", Failure);
+    F("likely_cost", LikelyCost)("doubt", Doubt);
   }
 };
 

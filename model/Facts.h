@@ -49,6 +49,7 @@ enum class Op : uint8_t {
   Select,
   ZExt,
   Resize,
+  LaneId, ///< Its operand is threadIdx.x, so that it is seen to differ between threads.
 };
 constexpr auto namesOf(Op) {
   return std::array{"constant", "thread-idx", "block-idx", "block-dim", "grid-dim", "argument",
@@ -56,7 +57,7 @@ constexpr auto namesOf(Op) {
                     "mul",      "sdiv",       "udiv",      "srem",      "urem",     "shl",
                     "lshr",     "ashr",       "and",       "or",        "xor",      "smin",
                     "smax",     "umin",       "umax",      "equal",     "sless",    "uless",
-                    "select",   "zext",       "resize"};
+                    "select",   "zext",       "resize",    "lane-id"};
 }
 
 /// One node of an integer expression over thread ids, loop counters and arguments.
@@ -116,23 +117,26 @@ struct Access : Site {
   std::optional<SiteId> RepeatedFor;
   /// An atomic whose result is unused and whose operation can be regrouped.
   bool Reducible = false;
+  /// A library both works out its address and makes it, as CUB does in its own storage.
+  bool OfLibrary = false;
 
   void fields(auto &F) {
     Site::fields(F);
     F("kind", Kind)("space", In)("target", Target)("address", Address)("bytes", Bytes);
     F("type", Type)("volatile", Volatile)("merged", Merged)("repeated_for", RepeatedFor);
-    F("reducible", Reducible);
+    F("reducible", Reducible)("of_library", OfLibrary);
   }
 };
 
 /// Id is the last instruction of the loop's header, and Loop is the one around it.
 struct LoopSite : Site {
   std::optional<unsigned> Turns;
-  bool KeptRolled = false; ///< By a pragma.
+  bool KeptRolled = false;   ///< By a pragma.
+  unsigned Instructions = 0; ///< Roughly, in the machine code of one turn without inner loops.
 
   void fields(auto &F) {
     Site::fields(F);
-    F("turns", Turns)("kept_rolled", KeptRolled);
+    F("turns", Turns)("kept_rolled", KeptRolled)("instructions", Instructions);
   }
 };
 
@@ -227,6 +231,7 @@ struct Facts {
   bool HidesAccesses = false;
   std::vector<Note> Notes;
   std::vector<LineRun> Lines; ///< By First.
+  unsigned Instructions = 0;  ///< Like a loop's, outside all loops.
 
   void fields(auto &F) {
     F("source", Source)("exprs", Exprs)("buffers", Buffers)("integers", Integers)("loops", Loops);
@@ -234,7 +239,7 @@ struct Facts {
     F("promotions", Promotions)("max_threads", MaxThreads)("min_blocks", MinBlocks);
     F("uses_barrier", UsesBarrier)("uses_warp_primitives", UsesWarpPrimitives);
     F("hides_accesses", HidesAccesses)("notes", Notes)("lines", Lines);
-    F("barriers", Barriers)("indirect_calls", IndirectCalls);
+    F("barriers", Barriers)("indirect_calls", IndirectCalls)("instructions", Instructions);
   }
 };
 
