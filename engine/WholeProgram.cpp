@@ -8,10 +8,11 @@
 namespace gpuopt {
 namespace {
 
-/// Less of the span than this is not the program's real cost, and nor is less time than this.
+/// Less of the steady state than this is not the program's real cost, and nor is less time than
+/// this.
 constexpr double LeastShare = 0.2;
 constexpr double LeastUs = 1000;
-/// Any program spends some tenths of a second on loading modules and preparing its input.
+/// In a shorter wait, the recorder's own work on the host could be the cause.
 constexpr double LeastHostUs = 500'000;
 /// Fewer launches or copies than this are not worth restructuring a program for.
 constexpr uint64_t Many = 100;
@@ -57,11 +58,13 @@ std::optional<ProgramAdvice> adviseOnCopies(const std::vector<CopyTotal> &Copies
                        "use cudaMemcpyAsync on two or more streams"};
 }
 
+double startUpUs(const Occupation &Parts) { return Parts.LongGapUs - Parts.SteadyGapUs; }
+
 std::vector<ProgramAdvice> adviceFor(const Occupation &Parts,
                                      const std::vector<CopyTotal> &Copies) {
   std::vector<ProgramAdvice> All;
   const auto Consider = [&](double Us, std::optional<ProgramAdvice> Advice) {
-    if (!Advice || Us < LeastUs || Us < LeastShare * Parts.spanUs())
+    if (!Advice || Us < LeastUs || Us < LeastShare * (Parts.spanUs() - startUpUs(Parts)))
       return;
     Advice->Share = Us / Parts.spanUs();
     All.push_back(std::move(*Advice));
@@ -77,10 +80,15 @@ std::vector<ProgramAdvice> adviceFor(const Occupation &Parts,
                  "synchronise between them"});
   Consider(Parts.PageableCopyUs, adviseOnCopies(Copies, true));
   Consider(Parts.OtherCopyUs, adviseOnCopies(Copies, false));
-  if (Parts.LongGapUs >= LeastHostUs)
-    Consider(Parts.LongGapUs,
-             ProgramAdvice{"host-bound", "the GPU is idle for long stretches while the host works",
-                           "profile the host's code: faster kernels cannot shorten this part"});
+  if (Parts.SteadyGapUs >= LeastHostUs)
+    Consider(
+        Parts.SteadyGapUs,
+        ProgramAdvice{"host-bound",
+                      fmt::format("after start-up, the GPU waits {} times for the host, for "
+                                  "{:.3g} ms on average",
+                                  Parts.SteadyGaps, Parts.SteadyGapUs / Parts.SteadyGaps / 1e3),
+                      "profile what the host does between launches: faster kernels cannot "
+                      "shorten this part"});
   std::ranges::stable_sort(All, std::greater{}, &ProgramAdvice::Share);
   return All;
 }
@@ -136,6 +144,8 @@ ProgramReport describeProgram(const std::vector<ProcessRecord> &Processes) {
     Program.SpanUs = SpanUs;
     Program.Shares = {Parts.KernelUs / SpanUs, (Parts.PageableCopyUs + Parts.OtherCopyUs) / SpanUs,
                       (Parts.ShortGapUs + Parts.LongGapUs) / SpanUs};
+    if (startUpUs(Parts) >= LeastUs)
+      Program.StartUpUs = startUpUs(Parts);
     Program.Advice = adviceFor(Parts, Program.Copies);
   }
   return Program;

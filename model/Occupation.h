@@ -13,6 +13,10 @@ struct Occupation {
   double ShortGapUs = 0; ///< Gaps that launching and waiting for the next piece of work explain.
   double LongGapUs = 0;
   uint64_t ShortGaps = 0;
+  /// The part of LongGapUs that recurs between launches of kernels that have run before. The rest
+  /// is start-up: loading modules and input, and whatever else happens only once or twice.
+  double SteadyGapUs = 0;
+  uint64_t SteadyGaps = 0;
 
   double spanUs() const { return KernelUs + PageableCopyUs + OtherCopyUs + ShortGapUs + LongGapUs; }
   Occupation &operator+=(const Occupation &Other);
@@ -34,6 +38,7 @@ private:
     uint64_t StartNs;
     uint64_t EndNs;
     Kind Of;
+    uint32_t Kernel;
   };
 
   /// Calls Visit with each gap between the intervals up to that kind. Returns the time in them.

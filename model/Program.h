@@ -86,12 +86,13 @@ struct ProgramReport {
   std::optional<PowerReport> Power;
   std::optional<Tuned> Tuning;
   std::optional<double> AnalysedShare; ///< Of KernelUs, in kernels that were read and replayed.
+  std::optional<double> StartUpUs;     ///< The part of the gaps that does not recur.
 
   void fields(auto &F) {
     F("command", Command)("kernel_us", KernelUs)("copy_us", CopyUs)("span_us", SpanUs);
     F("speedup", Speedup)("shares", Shares)("copies", Copies)("advice", Advice)("ranks", Ranks);
     F("imbalance", Imbalance)("power", Power)("tuned", Tuning);
-    F("analysed_share", AnalysedShare);
+    F("analysed_share", AnalysedShare)("start_up_us", StartUpUs);
   }
 };
 

@@ -62,7 +62,33 @@ TEST(ProgramAdvice, NamesOnlyWhatIsARealCost) {
   EXPECT_THAT(adviceOn({.KernelUs = 1e4, .PageableCopyUs = 9e4}, {Small}),
               ElementsAre("small-copies"));
   EXPECT_THAT(adviceOn({.OtherCopyUs = 9e5, .LongGapUs = 1e6}, {Pinned}),
-              ElementsAre("host-bound", "exposed-copies"));
+              ElementsAre("exposed-copies"));
+}
+
+/// Each launch takes 1 ms, after a gap of so many.
+ProgramReport programOf(const std::vector<std::pair<uint64_t, uint32_t>> &GapsAndKernels) {
+  constexpr uint64_t Millisecond = 1'000'000;
+  OccupationMeter Meter;
+  uint64_t NowNs = 1;
+  for (const auto &[Gap, Kernel] : GapsAndKernels) {
+    const uint64_t StartNs = NowNs + Gap * Millisecond;
+    NowNs = StartNs + Millisecond;
+    Meter.add({.StartNs = StartNs, .EndNs = NowNs, .Kernel = Kernel, .Kind = EventKind::Kernel});
+  }
+  return describeProgram({{.Parts = Meter.finish()}});
+}
+
+TEST(ProgramAdvice, CallsOnlyRecurringGapsHostBound) {
+  const ProgramReport Loading =
+      programOf({{0, 0}, {200, 1}, {200, 2}, {200, 3}, {200, 4}, {200, 5}, {3000, 5}, {0, 5}});
+  EXPECT_THAT(Loading.Advice, IsEmpty());
+  EXPECT_EQ(Loading.StartUpUs, 4e6);
+
+  const ProgramReport Waiting =
+      programOf({{0, 0}, {9000, 1}, {200, 1}, {200, 1}, {1200, 1}, {200, 1}, {200, 1}});
+  ASSERT_THAT(Waiting.Advice, ElementsAre(Field(&ProgramAdvice::Code, "host-bound")));
+  EXPECT_THAT(Waiting.Advice[0].Message, HasSubstr("5 times for the host, for 200 ms"));
+  EXPECT_EQ(Waiting.StartUpUs, 1e7);
 }
 
 TEST_F(Recording, TellsLaunchesAndPageableCopiesFromKernels) {
