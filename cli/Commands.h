@@ -24,8 +24,9 @@ struct RunArguments {
 };
 int run(const RunArguments &Arguments);
 
-/// Runs a program once, and captures nothing. Throws Error if it fails.
-std::vector<ProcessRecord> timeKernels(const std::vector<std::string> &Program);
+/// Runs a program once, and captures nothing. Throws Error if it fails. Serially is more exact,
+/// and only for a program whose kernels never run side by side.
+std::vector<ProcessRecord> timeKernels(const std::vector<std::string> &Program, bool Serially);
 
 struct ReportArguments {
   std::vector<Path> Folders;

@@ -4,7 +4,6 @@
 #include "cli/Ranks.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
-#include "engine/GpuTurn.h"
 #include "runtime/cuda/DeviceInfo.h"
 #include "support/Installation.h"
 #include "support/Subprocess.h"
@@ -126,13 +125,13 @@ bool isLastToSpeak(const Path &Folder, const ClusterTask &Task) {
 
 Path defaultRunFolder() { return environmentVariable("GPUOPT_DIR").value_or("gpuopt-out"); }
 
-std::vector<ProcessRecord> timeKernels(const std::vector<std::string> &Program) {
+std::vector<ProcessRecord> timeKernels(const std::vector<std::string> &Program, bool Serially) {
   const TemporaryFolder Folder;
   const std::string Session = "timing";
-  const GpuTurn Turn;
-  if (const int Status = runInForeground(
-          Program, recorderVariables({.CaptureMegabytes = 0}, Folder.path(), Session, false),
-          OutputTo::StandardError))
+  Variables Extra = recorderVariables({.CaptureMegabytes = 0}, Folder.path(), Session, false);
+  if (Serially)
+    Extra["GPUOPT_TIMING"] = "serial";
+  if (const int Status = runInForeground(Program, Extra, OutputTo::StandardError))
     throw Error(fmt::format("the program failed with status {}", Status));
   return RunFolder(Folder.path()).processes(Session);
 }
@@ -154,13 +153,10 @@ int run(const RunArguments &Arguments) {
   // The cores that a rank sees may be its neighbours' too.
   if (Options.Build && !Obstacle && clusterTask().value_or(ClusterTask{}).Ranks.value_or(1) == 1)
     Options.Early = headStartOn(Commands, Early);
-  const int Status = [&] {
-    const GpuTurn Turn;
-    return runInForeground(Arguments.Program,
-                           Obstacle
-                               ? Variables{{"GPUOPT", "off"}}
+  const int Status =
+      runInForeground(Arguments.Program,
+                      Obstacle ? Variables{{"GPUOPT", "off"}}
                                : recorderVariables(Arguments, Folder, Session, Task.has_value()));
-  }();
   int Reported = CouldNotRun;
   try {
     if (Obstacle)

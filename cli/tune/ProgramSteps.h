@@ -8,8 +8,10 @@ namespace gpuopt {
 class ProgramSteps : public UserProgram {
 public:
   /// Rebuild and Test are command lines, and may be empty.
-  ProgramSteps(std::string Rebuild, std::string Test, std::vector<std::string> Program)
-      : Rebuild(std::move(Rebuild)), Test(std::move(Test)), Program(std::move(Program)) {}
+  ProgramSteps(std::string Rebuild, std::string Test, std::vector<std::string> Program,
+               bool KernelsOverlap)
+      : Rebuild(std::move(Rebuild)), Test(std::move(Test)), Program(std::move(Program)),
+        KernelsOverlap(KernelsOverlap) {}
 
   bool canRebuild() const override { return !Rebuild.empty(); }
   std::string rebuildAndTest() override;
@@ -18,6 +20,7 @@ public:
 private:
   std::string Rebuild, Test;
   std::vector<std::string> Program;
+  bool KernelsOverlap;
 };
 
 } // namespace gpuopt

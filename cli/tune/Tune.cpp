@@ -5,6 +5,7 @@
 #include "cli/Terminal.h"
 #include "cli/repair/StoredRun.h"
 #include "cli/tune/ProgramSteps.h"
+#include "engine/WholeProgram.h"
 #include "report/Verdicts.h"
 #include "support/Interrupt.h"
 #include "support/Paths.h"
@@ -52,6 +53,17 @@ void checkArguments(const TuneArguments &Arguments) {
     throw Error("--test needs --rebuild, or it would test the program as it was");
 }
 
+/// Those of several processes may.
+bool kernelsOverlap(const std::vector<ProcessRecord> &Processes) {
+  if (Processes.size() != 1)
+    return true;
+  double SummedUs = 0;
+  for (const KernelRecord &Each : Processes[0].Kernels)
+    SummedUs += totalUs(Each);
+  // Any overlap counts, since a kernel may be waiting for another. This allows for rounding.
+  return SummedUs > Processes[0].Parts.KernelUs + 1;
+}
+
 /// Returns the folder in which it applies.
 Path writePatch(const std::vector<ChangedFile> &Changes, const Path &File) {
   Path Folder = folderFor(Changes);
@@ -61,8 +73,9 @@ Path writePatch(const std::vector<ChangedFile> &Changes, const Path &File) {
 
 std::string closingLine(const Analysis &Results, const Path &Patch, const Path &Folder,
                         bool Applied) {
-  const std::string Name = shellWord(
-      Folder == realPath(".") ? std::filesystem::proximate(Patch).string() : Patch.string());
+  const Path Near = std::filesystem::proximate(Patch);
+  const std::string Name =
+      shellWord((Folder == realPath(".") && *Near.begin() != ".." ? Near : Patch).string());
   if (!Results.Program->Tuning->Edit)
     return "";
   const std::string Where = Folder == realPath(".") ? "" : " in " + shellWord(Folder.string());
@@ -109,7 +122,8 @@ int tune(const TuneArguments &Arguments) {
   const bool Applies = Arguments.Apply && Results.Program->Tuning->Edit && !wasInterrupted();
   if (Applies) {
     ProgramSteps Steps(Arguments.Rebuild, Arguments.Test,
-                       Arguments.From ? Results.Program->Command : Recording.Program);
+                       Arguments.From ? Results.Program->Command : Recording.Program,
+                       kernelsOverlap(RunFolder(Folder).processes(Results.Session)));
     Base = writePatch(applyTuning(Results, Steps), Output / PatchName);
   }
   addVerdicts(Results);

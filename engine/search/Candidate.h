@@ -25,8 +25,9 @@ struct Evaluation {
 
 struct Candidate {
   unsigned Id = 0;
-  const Candidate *Parent = nullptr; ///< Null for the original.
-  Proposal Step;                     ///< That made it of its parent.
+  const Candidate *Parent = nullptr;             ///< Null for the original.
+  Proposal Step;                                 ///< That made it of its parent.
+  std::shared_ptr<const TransformRequest> Asked; ///< To which Step was an answer, if any.
 
   /// These hold all its steps.
   Drafts Texts;

@@ -36,6 +36,14 @@ Observed observedOf(const KernelSource &Kernel, const Evidence &Measured,
   return Seen;
 }
 
+std::unique_ptr<ParsedSource> parseEdited(const KernelVersions::Subject &About, const Drafts &Texts,
+                                          Builder &Compilers, Compiler &Tools) {
+  std::vector<ScanRequest> Others;
+  for (const ScanRequest &Each : About.Others)
+    Others.push_back(Compilers.withDrafts(Each, Texts));
+  return std::make_unique<ParsedSource>(Compilers.withDrafts(About.Source, Texts), Others, Tools);
+}
+
 KernelVersions::KernelVersions(Subject TheSubject, Builder &Compilers, Compiler &Tools,
                                const TuneOptions *Tuning)
     : About(std::move(TheSubject)), Compilers(Compilers), Tools(Tools), Tuning(Tuning) {
@@ -110,8 +118,9 @@ std::vector<Lead> KernelVersions::leadsAfter(const Candidate &Timed, const Path 
   return All;
 }
 
-std::vector<Proposal> KernelVersions::proposalsFor(const Candidate &Parent) {
-  TransformRequest Request{
+std::vector<Proposal> KernelVersions::proposalsFor(const Candidate &Parent,
+                                                   TransformRequest &Request) {
+  Request = {
       .Symbol = About.Recipe.Symbol, .Seen = Seen, .Leads = Leads, .Everything = Tuning != nullptr};
   if (Tuning) {
     Request.Allow = Tuning->Allow;
@@ -126,14 +135,11 @@ std::vector<Proposal> KernelVersions::proposalsFor(const Candidate &Parent) {
         Number = LeadNumbers.at(Number);
     return All;
   }
-  std::vector<ScanRequest> Others;
-  for (const ScanRequest &Each : About.Others)
-    Others.push_back(Compilers.withDrafts(Each, Parent.Texts));
-  ParsedSource Edited(Compilers.withDrafts(About.Source, Parent.Texts), Others, Tools);
+  const std::unique_ptr<ParsedSource> Edited = parseEdited(About, Parent.Texts, Compilers, Tools);
   Request.Symbol = Parent.Image.Image.Symbol;
   Request.Seen = observedAfter(Parent);
-  Request.Leads = leadsAfter(Parent, Edited.unitFile());
-  std::vector<Proposal> All = Edited.propose(Request);
+  Request.Leads = leadsAfter(Parent, Edited->unitFile());
+  std::vector<Proposal> All = Edited->propose(Request);
   std::erase_if(All, [](const Proposal &Each) { return !Each.Refusal.empty(); });
   for (Proposal &Each : All)
     Each.Leads.clear();
@@ -157,9 +163,10 @@ std::vector<Candidate> KernelVersions::twins() const {
 
 std::vector<Candidate> KernelVersions::childrenOf(const Candidate &Parent) {
   std::vector<Candidate> All;
+  const auto Asked = std::make_shared<TransformRequest>();
   if (About.Command)
-    for (Proposal &Each : proposalsFor(Parent))
-      All.push_back(Parent.child(std::move(Each)));
+    for (Proposal &Each : proposalsFor(Parent, *Asked))
+      All.emplace_back(Parent.child(std::move(Each))).Asked = Asked;
   if (Parent.Id != 0)
     return All;
   std::ranges::move(twins(), std::back_inserter(All));

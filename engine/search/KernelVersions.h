@@ -41,7 +41,8 @@ public:
 private:
   Observed observedAfter(const Candidate &Timed) const;
   std::vector<Lead> leadsAfter(const Candidate &Timed, const Path &UnitFile);
-  std::vector<Proposal> proposalsFor(const Candidate &Parent);
+  /// Sets Request to what was asked.
+  std::vector<Proposal> proposalsFor(const Candidate &Parent, TransformRequest &Request);
   std::vector<Candidate> twins() const;
 
   Subject About;
@@ -58,6 +59,10 @@ private:
   std::stop_source Stop;
   std::future<std::unique_ptr<ParsedSource>> Unedited;
 };
+
+/// Throws Error if Clang cannot read it.
+std::unique_ptr<ParsedSource> parseEdited(const KernelVersions::Subject &About, const Drafts &Texts,
+                                          Builder &Compilers, Compiler &Tools);
 
 /// With the one shape that was measured, and no steady arguments.
 Observed observedOf(const KernelSource &Kernel, const Evidence &Measured,

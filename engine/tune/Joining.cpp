@@ -1,10 +1,13 @@
 #include "engine/tune/Joining.h"
 
 #include "analyzers/Statistics.h"
+#include "engine/tune/Stacking.h"
 #include "support/Stop.h"
 #include "toolchain/Patch.h"
 
 #include <fmt/core.h>
+
+#include <utility>
 
 namespace gpuopt {
 namespace {
@@ -31,6 +34,7 @@ struct Effect {
   std::optional<Speedup> Gain; ///< Absent if it could not be tried.
   std::vector<CheckResult> Checks;
   std::string Failure;
+  bool Compiles = true;
 };
 
 class Joiner {
@@ -51,6 +55,10 @@ public:
     for (;;) {
       const Drafts Texts = joined();
       const std::vector<Effect> Effects = effectsOf(Texts);
+      // Edits of different lines can still clash, as when both declare one name.
+      if (Winners.size() > 1 && !std::ranges::all_of(Effects, &Effect::Compiles) &&
+          !std::exchange(StacksAll, true))
+        continue;
       const size_t Before = Winners.size();
       for (const TunableKernel *Each : std::vector(Winners))
         if (const std::string Why = faultOf(*Each, Effects, AllKernelsUs); !Why.empty())
@@ -60,6 +68,9 @@ public:
     }
   }
 
+  /// As it stands among the others.
+  const Winner &winnerFor(const TunableKernel &Kernel) const { return Joint.at(&Kernel); }
+
 private:
   void drop(const TunableKernel &Loser, const std::string &Why) {
     Loser.Report->Notes.push_back(
@@ -68,12 +79,48 @@ private:
     std::erase(Winners, &Loser);
   }
 
+  /// Makes Later's edit again on top of those of the Earlier winners that are in its way.
+  void stack(const TunableKernel &Later, const std::vector<const TunableKernel *> &Earlier) {
+    SourceEdit Below;
+    std::vector<Winner *> Sharers;
+    for (const TunableKernel *Each : Earlier)
+      if (SourceEdit Trial = *Joint.at(Each).Result.Edit;
+          StacksAll || !merge(Trial, *Later.Won->Result.Edit)) {
+        merge(Below, *Joint.at(Each).Result.Edit);
+        Sharers.push_back(&Joint.at(Each));
+      }
+    if (Sharers.empty())
+      return;
+    const Candidate Again = takenAgain(Later, withEdit({}, Below.Replacements, Below.FileHashes),
+                                       Compilers, Shared.Tools);
+    Winner &Own = Joint.at(&Later);
+    if (std::exchange(Own.LaunchChanges, Again.LaunchChanges) != Again.LaunchChanges)
+      Own.CodeHash.clear();
+    Sharers.push_back(&Own);
+    shareEdit(Sharers, Again.Texts);
+  }
+
   Drafts joined() {
+    Joint.clear();
+    std::vector<const TunableKernel *> Earlier;
+    for (const TunableKernel *Each : std::vector(Winners)) {
+      Joint.emplace(Each, *Each->Won);
+      try {
+        stack(*Each, Earlier);
+        Earlier.push_back(Each);
+      } catch (const Error &Cause) {
+        drop(*Each, fmt::format("a hotter kernel's edit changes the same code, and {}. Apply the "
+                                "patch, and tune again",
+                                Cause.what()));
+      }
+    }
     SourceEdit Whole;
-    for (const TunableKernel *Each : std::vector(Winners))
-      if (!merge(Whole, *Each->Won->Result.Edit))
+    for (const TunableKernel *Each : Earlier)
+      if (!merge(Whole, *Joint.at(Each).Result.Edit)) {
         drop(*Each,
              "a hotter kernel's edit changes the same lines. Apply the patch, and tune again");
+        return joined();
+      }
     return withEdit({}, Whole.Replacements, Whole.FileHashes);
   }
 
@@ -106,7 +153,7 @@ private:
 
   void tryOut(Effect &Into, const BuiltTwin &Code) {
     const TunableKernel &Kernel = *Into.Kernel;
-    const Winner &Won = *Into.Cause->Won;
+    const Winner &Won = winnerFor(*Into.Cause);
     if (Into.Cause == &Kernel && Code.CodeHash == Won.CodeHash) {
       Into.Gain = Won.Result.Gain;
       Into.Checks = Won.Result.Checks;
@@ -150,7 +197,9 @@ private:
       if (!Next.Cause)
         continue;
       try {
+        Next.Compiles = false;
         const BuiltTwin Code = build(Kernels[Index], Texts);
+        Next.Compiles = true;
         const auto [Known, IsNew] =
             Tried.try_emplace({Next.Kernel, Next.Cause, Code.CodeHash}, Next);
         if (IsNew)
@@ -190,6 +239,8 @@ private:
   Builder &Compilers;
   Deadline End;
   std::vector<const TunableKernel *> Winners; ///< Those that save most first.
+  std::map<const TunableKernel *, Winner> Joint;
+  bool StacksAll = false;
   std::map<std::tuple<const TunableKernel *, const TunableKernel *, std::string>, Effect> Tried;
 };
 
@@ -265,7 +316,8 @@ Tuned joinWinners(const std::vector<TunableKernel> &Kernels, const StudyContext 
                   Builder &Compilers, double AllKernelsUs, const Deadline &SearchEnd) {
   const Deadline End = Deadline::in(std::max(SearchEnd.left() + Overtime, Overtime / 4));
   std::vector<const KernelReport *> Reports;
-  for (const Effect &Each : Joiner(Kernels, Shared, Compilers, End).settle(AllKernelsUs)) {
+  Joiner Together(Kernels, Shared, Compilers, End);
+  for (const Effect &Each : Together.settle(AllKernelsUs)) {
     KernelReport &Report = *Each.Kernel->Report;
     if (!Each.Gain) {
       Report.Notes.push_back({"changed-unchecked",
@@ -274,7 +326,7 @@ Tuned joinWinners(const std::vector<TunableKernel> &Kernels, const StudyContext 
                                   "in time. Run your own test."});
       continue;
     }
-    Report.Tuning = Each.Cause->Won->Result;
+    Report.Tuning = Together.winnerFor(*Each.Cause).Result;
     Report.Tuning->Gain = *Each.Gain;
     Report.Tuning->Checks = Each.Checks;
     if (Each.Cause != Each.Kernel)

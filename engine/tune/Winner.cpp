@@ -95,6 +95,8 @@ Winner winnerOf(const Candidate &Best, const Speedup &Gain, const Search &Tried,
                                  .Class = Each->Step.Class,
                                  .Gain = Each->Result.Gain.value_or(Speedup{}),
                                  .Diff = diffBetween(Each->Parent->Texts, Each->Texts)});
+  for (const Candidate *Each : Best.steps())
+    Made.Route.emplace_back(Each->Step, Each->Asked);
   Made.Result.Candidates = std::ranges::count_if(Tried.candidates(), &Candidate::isTimed) - 1;
   return Made;
 }

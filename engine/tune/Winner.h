@@ -15,6 +15,8 @@ struct Winner {
   Drafts Texts;
   std::vector<LaunchChange> LaunchChanges;
   std::string CodeHash;
+  /// Enough to take its steps again on other texts.
+  std::vector<std::pair<Proposal, std::shared_ptr<const TransformRequest>>> Route;
 };
 
 /// A recorded kernel whose sources are at hand.

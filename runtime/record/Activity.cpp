@@ -96,7 +96,8 @@ static std::vector<Activity> decode(uint8_t *Buffer, size_t ValidBytes) {
   CUpti_Activity *Record = nullptr;
   while (ValidBytes != 0 && GPUOPT_CUPTI_UNCHECKED(cuptiActivityGetNextRecord)(
                                 Buffer, ValidBytes, &Record) == CUPTI_SUCCESS) {
-    if (Record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+    if (Record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
+        Record->kind == CUPTI_ACTIVITY_KIND_KERNEL)
       Batch.push_back(fromKernel(*reinterpret_cast<const KernelActivity *>(Record)));
     else if (Record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
       Batch.push_back(fromCopy(*reinterpret_cast<const CopyActivity *>(Record)));
@@ -139,11 +140,12 @@ static void flushPeriodically() {
   }
 }
 
-void startActivity(ActivitySink Sink, std::function<void()> Tick) {
+void startActivity(bool Serially, ActivitySink Sink, std::function<void()> Tick) {
   State = new ActivityState{std::move(Sink), std::move(Tick)};
   GPUOPT_CUPTI(cuptiActivityRegisterCallbacks)(lendBuffer, takeBuffer);
-  // CUPTI_ACTIVITY_KIND_KERNEL runs kernels one at a time, which deadlocks some programs.
-  GPUOPT_CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  const CUpti_ActivityKind Kernels =
+      Serially ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  GPUOPT_CUPTI(cuptiActivityEnable)(Kernels);
   GPUOPT_CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_MEMCPY);
   GPUOPT_CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_MEMCPY2);
   contained([] { startThread(flushPeriodically).detach(); });

@@ -15,8 +15,9 @@ struct Activity {
 using ActivitySink = std::function<void(std::vector<Activity> &, uint64_t Dropped)>;
 
 /// Call it once. Tick is then called five times a second, until finishActivity returns. Throws
-/// Error if CUPTI refuses.
-void startActivity(ActivitySink Sink, std::function<void()> Tick);
+/// Error if CUPTI refuses. Timing Serially adds nothing to a kernel's blocks, but runs kernels one
+/// at a time, which deadlocks a program whose kernels wait for each other.
+void startActivity(bool Serially, ActivitySink Sink, std::function<void()> Tick);
 
 /// Delivers the records of the work that has ended.
 void flushActivity();

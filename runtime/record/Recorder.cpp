@@ -72,6 +72,11 @@ void Recorder::start() {
   requireFittingDriver();
   subscribe();
 
+  if (Asked.GpuLock) {
+    SharedCard.emplace(*Asked.GpuLock);
+    for (const CUpti_CallbackId Id : CardTurn::callbacks())
+      contained([&] { listen({{Id}}, nullptr); });
+  }
   listen(launchCallbacks(), &Recorder::onLaunch);
   listen({{ID(cuGraphLaunch), ID(cuGraphLaunch_ptsz)}}, &Recorder::onGraphLaunch);
   listen(GraphTable::changingCallbacks(), &Recorder::onGraphChange);
@@ -88,6 +93,7 @@ void Recorder::start() {
         CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING})
     GPUOPT_CUPTI(cuptiEnableCallback)(1, Subscriber, CUPTI_CB_DOMAIN_RESOURCE, Id);
   startActivity(
+      Asked.TimesSerially,
       [this](std::vector<Activity> &Batch, uint64_t Dropped) {
         if (Listening)
           onActivity(Batch, Dropped);
@@ -110,8 +116,11 @@ void Recorder::dispatch(void *Self, CUpti_CallbackDomain Domain, CUpti_CallbackI
     contained([&] { This.onResource(Id, *static_cast<const CUpti_ResourceData *>(Data)); });
   } else if (Domain == CUPTI_CB_DOMAIN_DRIVER_API && !std::exchange(Inside, true)) {
     contained([&] {
+      const auto &Site = *static_cast<const CUpti_CallbackData *>(Data);
+      if (This.SharedCard)
+        This.SharedCard->onCall(Id, Site);
       if (const Handler OnCall = This.Handlers.at(Id))
-        (This.*OnCall)(Id, *static_cast<const CUpti_CallbackData *>(Data));
+        (This.*OnCall)(Id, Site);
     });
     Inside = false;
   }
@@ -387,6 +396,8 @@ Outcome Recorder::finish() {
   if (Output *Made = Out)
     Made->Power.finish();
   Listening = false;
+  if (SharedCard)
+    SharedCard->end();
   const std::scoped_lock Held(Lock);
   Outcome Result{.Failure = Failure, .UsedGpu = UsedGpu, .GpuIsExclusive = GpuIsExclusive};
   if (Output *Made = Out) {

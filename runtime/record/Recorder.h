@@ -3,6 +3,7 @@
 
 #include "runtime/record/Activity.h"
 #include "runtime/record/Capturer.h"
+#include "runtime/record/CardTurn.h"
 #include "runtime/record/EarlyFlush.h"
 #include "runtime/record/GraphTable.h"
 #include "runtime/record/PowerLog.h"
@@ -96,6 +97,7 @@ private:
   SettingsReader Configuration;
   EarlyFlush Flush;
   CaptureGate Gate;
+  std::optional<CardTurn> SharedCard;
 
   std::atomic<Output *> Out = nullptr;
   std::mutex Lock; ///< Guards the making of Out, and the members below.

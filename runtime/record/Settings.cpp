@@ -72,7 +72,9 @@ Settings readSettings() {
           .Skip = numberSetting("GPUOPT_SKIP").value_or(0),
           .Count = numberSetting("GPUOPT_COUNT"),
           .InRanges = linesOf("GPUOPT_NVTX_INCLUDE"),
-          .OutsideRanges = linesOf("GPUOPT_NVTX_EXCLUDE")};
+          .OutsideRanges = linesOf("GPUOPT_NVTX_EXCLUDE"),
+          .TimesSerially = environmentVariable("GPUOPT_TIMING") == "serial",
+          .GpuLock = environmentVariable("GPUOPT_GPU_LOCK")};
 }
 
 std::string nameProcess() {

@@ -24,6 +24,8 @@ struct Settings {
   uint64_t Skip = 0;
   std::optional<uint64_t> Count;
   std::vector<std::string> InRanges, OutsideRanges; ///< Of NVTX.
+  bool TimesSerially = false;
+  std::optional<Path> GpuLock;
 
   bool isFirstRank() const { return !Task || Task->Rank == 0; }
   bool onlyTimes() const { return CaptureBytes == 0; }
