@@ -15,6 +15,7 @@ void addAnalysisOptions(CLI::App &Command, AnalysisOptions &Options) {
   Command
       .add_option("--rtol", Options.Rtol, "The relative error up to which a fix's output is close")
       ->check(notNegative())
+      ->each([&Options](const std::string &) { Options.RtolGiven = true; })
       ->capture_default_str();
   Command.add_option("--atol", Options.Atol, "The absolute error up to which it is close")
       ->check(notNegative())

@@ -260,6 +260,7 @@ LoadRequest KernelStudy::loadRequest() const {
   LoadRequest Request{.Folder = Chosen->Folder};
   Request.Rtol = Shared.Options.Rtol;
   Request.Atol = Shared.Options.Atol;
+  Request.ToleranceGiven = Shared.Options.RtolGiven;
   if (Known)
     describeOutputs(*Known, {.Gpu = Record.Gpu, .Input = Chosen->Contents}, Request);
   if (Typical && medianIsTypical(*Typical))

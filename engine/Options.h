@@ -23,6 +23,7 @@ struct AnalysisOptions {
   HeadStart *Early = nullptr; ///< What was begun on that database while the program ran.
   double Rtol = 1e-3;
   double Atol = 0;
+  bool RtolGiven = false;     ///< It then holds for the rounding class too, even at its default.
   double BudgetSeconds = 120; ///< The searches end by then, and no kernel's analysis starts after.
   unsigned KeepMegabytes = 1024;
   unsigned SearchedKernels = 3; ///< So many of the hottest get a search over launch shapes.

@@ -48,13 +48,10 @@ ReplayAnswer Replayer::send(const ReplayRequest &Request) {
   return Answer;
 }
 
-Baseline Replayer::load(LoadRequest Request) {
-  Loaded.reset();
+Baseline Replayer::sendLoad(LoadRequest &Request) {
   for (bool Retried = false;;) {
     try {
-      const Baseline Original = send(Request).Loaded.value();
-      Loaded = std::move(Request);
-      return Original;
+      return send(Request).Loaded.value();
     } catch (const ReplayFailure &Failure) {
       if (Failure.Code == "needs-restore" && !Request.AlwaysRestore)
         Request.AlwaysRestore = true;
@@ -64,14 +61,22 @@ Baseline Replayer::load(LoadRequest Request) {
   }
 }
 
-void Replayer::keepLoaded(const LoadRequest &Request) {
-  if (!Loaded || Loaded->Folder != Request.Folder)
-    load(Request);
+Baseline Replayer::load(LoadRequest Request) {
+  Loaded.reset();
+  std::string Asked = toJson(ReplayRequest(Request));
+  const Baseline Original = sendLoad(Request);
+  Loaded = {std::move(Asked), std::move(Request), Original};
+  return Original;
+}
+
+Baseline Replayer::keepLoaded(const LoadRequest &Request) {
+  return Loaded && Loaded->Asked == toJson(ReplayRequest(Request)) ? Loaded->Original
+                                                                   : load(Request);
 }
 
 ReplayAnswer Replayer::ask(const ReplayRequest &Request) {
   if (!Worker && Loaded)
-    send(*Loaded);
+    sendLoad(Loaded->Request);
   return send(Request);
 }
 

@@ -31,8 +31,8 @@ public:
   ~Replayer();
 
   Baseline load(LoadRequest Request);
-  /// The same, unless that capsule is the one loaded.
-  void keepLoaded(const LoadRequest &Request);
+  /// The same, unless that request was the last one loaded.
+  Baseline keepLoaded(const LoadRequest &Request);
   /// Throws ReplayFailure. The next request then finds the same capsule loaded.
   ReplayAnswer ask(const ReplayRequest &Request);
 
@@ -43,10 +43,16 @@ public:
 
 private:
   ReplayAnswer send(const ReplayRequest &Request);
+  Baseline sendLoad(LoadRequest &Request);
 
   std::string GpuUuid;
   std::unique_ptr<Subprocess> Worker;
-  std::optional<LoadRequest> Loaded;
+  struct LoadedCapsule {
+    std::string Asked; ///< The request as it was given, in JSON.
+    LoadRequest Request;
+    Baseline Original;
+  };
+  std::optional<LoadedCapsule> Loaded;
   std::unique_ptr<CardWatch> Watch;
 };
 

@@ -27,11 +27,12 @@ struct BufferUse {
   bool Quantised = false;
   bool MaySteer = true; ///< Its integers may decide addresses, so no others can be put there.
   unsigned IntegerBytes = 4;
+  bool FloatsSteer = false; ///< Its floats go into addresses, and nothing holds those in range.
 
   void fields(auto &F) {
     F("address", Address)("type", Type)("write_only", WriteOnly)("read_only", ReadOnly);
     F("mixed", Mixed)("summed", Summed)("quantised", Quantised)("may_steer", MaySteer);
-    F("integer_bytes", IntegerBytes);
+    F("integer_bytes", IntegerBytes)("floats_steer", FloatsSteer);
   }
 };
 
@@ -73,12 +74,14 @@ struct LoadRequest {
   std::optional<TwinImage> Standard; ///< Gives the right output, in place of the original.
   Summation Sums = Summation::Looped;
   std::map<std::string, uint64_t> Names; ///< The addresses of buffers, for Mismatches.
+  bool Untimed = false; ///< Only outputs will be compared, so Baseline's time may be rough.
 
   bool hasOwnTolerance() const { return ToleranceGiven || Rtol != DefaultRtol || Atol != 0; }
   void fields(auto &F) {
     F("folder", Folder)("buffers", Buffers)("other_buffers", OtherBuffers);
     F("program_us", ProgramUs)("rtol", Rtol)("atol", Atol)("always_restore", AlwaysRestore);
     F("standard", Standard)("tolerance_given", ToleranceGiven)("sums", Sums)("names", Names);
+    F("untimed", Untimed);
   }
 };
 
@@ -149,16 +152,17 @@ enum class InputData : uint8_t {
 };
 constexpr auto namesOf(InputData) { return std::array{"captured", "signed", "jittered"}; }
 
-/// Compares a twin with the original on an input that is made from the loaded one, with rubbish
-/// in shared memory and round the buffers. The verdict is NotComparable if the original does not
-/// behave on it.
+/// Compares a twin with the original on an input that is made from the loaded one. The verdict is
+/// NotComparable if the original does not behave on it.
 struct VariedRequest {
   static constexpr const char *Kind = "varied";
   TrialRequest Check; ///< Its Against is the original, with the launch and arguments to try.
   InputData Data = InputData::Captured;
   std::vector<uint64_t> Ends; ///< The first address past each buffer that is now shorter.
+  /// Shared memory and the memory round the buffers hold values that spoil any result.
+  bool Rubbish = true;
 
-  void fields(auto &F) { F("check", Check)("data", Data)("ends", Ends); }
+  void fields(auto &F) { F("check", Check)("data", Data)("ends", Ends)("rubbish", Rubbish); }
 };
 
 /// Launches a kernel on copies of the loaded buffers that border on unmapped memory, so that it

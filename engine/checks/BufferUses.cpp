@@ -32,6 +32,38 @@ std::optional<std::set<SiteId>> steeringLoads(const Facts &Known) {
   return Sites;
 }
 
+/// Whether the node's value lies in a range, whatever its operands are.
+bool isHeldInRange(const Facts &Known, const Expr &Node) {
+  const auto Has = [&](Op Kind) {
+    return std::ranges::any_of(Node.Operands,
+                               [&](ExprId Id) { return bare(Known, Id).Kind == Kind; });
+  };
+  return Node.Kind == Op::URem || Node.Kind == Op::UMin ||
+         (Node.Kind == Op::And && Has(Op::Constant)) || (Node.Kind == Op::SMin && Has(Op::SMax)) ||
+         (Node.Kind == Op::SMax && Has(Op::SMin));
+}
+
+/// The loads that are seen to go into addresses through no clamp or mask.
+std::set<SiteId> unboundedLoads(const Facts &Known) {
+  std::set<SiteId> Sites;
+  std::set<ExprId> Seen;
+  std::vector<ExprId> Open;
+  for (const Access &At : Known.Accesses)
+    Open.push_back(At.Address);
+  while (!Open.empty()) {
+    const ExprId Id = Open.back();
+    Open.pop_back();
+    const Expr &Node = Known.Exprs.at(Id);
+    if (!Seen.insert(Id).second || isHeldInRange(Known, Node))
+      continue;
+    if (Node.Kind == Op::Opaque)
+      Sites.insert(Node.Value);
+    // A condition only chooses between the other two.
+    Open.insert(Open.end(), Node.Operands.begin() + (Node.Kind == Op::Select), Node.Operands.end());
+  }
+  return Sites;
+}
+
 /// Floats are often copied as integers, so one access as a float decides. Stores come first.
 void chooseType(const Accesses &All, BufferUse &Use) {
   std::set<ValueType> Stored, Seen;
@@ -91,6 +123,7 @@ void describeOutputs(const Facts &Known, const Evidence &Measured, LoadRequest &
   const bool ReadsUnseen = Known.HidesAccesses || !std::ranges::all_of(Unplaced, IsStore);
   const bool WritesUnseen = Known.HidesAccesses || !std::ranges::all_of(Unplaced, isLoad);
   const std::optional<std::set<SiteId>> Steering = steeringLoads(Known);
+  const std::set<SiteId> Unbounded = unboundedLoads(Known);
   for (const auto &[Memory, All] : ByRegion) {
     BufferUse &Use = Into.Buffers.emplace_back(BufferUse{.Address = Memory->Address});
     chooseType(All, Use);
@@ -105,6 +138,9 @@ void describeOutputs(const Facts &Known, const Evidence &Measured, LoadRequest &
                      return isLoad(At) ? !Steering || Steering->contains(At->Id)
                                        : !IsStore(At) && !At->Reducible;
                    });
+    Use.FloatsSteer = std::ranges::any_of(All, [&](const Access *At) {
+      return isLoad(At) && At->Type != ValueType::Integer && Unbounded.contains(At->Id);
+    });
   }
 
   BufferUse Others;

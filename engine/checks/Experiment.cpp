@@ -10,11 +10,24 @@ namespace gpuopt {
 
 Experiment::Experiment(const KeptLaunch &Kernel, LoadRequest Request, const EditedImage &Edit)
     : Edit(Edit), Load(std::move(Request)),
-      Input(readJson<Capsule>(Path(Load.Folder) / layout::CapsuleFile)) {
+      Input(readJson<Capsule>(Path(Load.Folder) / layout::CapsuleFile)),
+      IsMain(Load.Folder == Kernel.Load.Folder) {
   for (const auto &[Name, Address] : namedAddresses(Kernel.Kernel, Input)) {
     Load.Names.emplace(Name, Address);
     if (std::ranges::count(Edit.Ignored, Name) > 0)
       Ignored.push_back(Address);
+  }
+}
+
+bool Experiment::knowsLaunchFor(const LaunchInput &Launch) const {
+  if (!Edit.FitsAnySize)
+    return IsMain && Launch.Arguments == Input.Arguments;
+  try {
+    return std::ranges::all_of(Edit.Rivals, [&](const LaunchChange &Rival) {
+      return relaunched(Launch, {&Rival, 1}).Shape == relaunched(Launch, Edit.Changes).Shape;
+    });
+  } catch (const Error &) {
+    return false;
   }
 }
 
@@ -39,15 +52,23 @@ TrialRequest Experiment::request(const LaunchInput &Launch, Timing Timed) const 
   return {edited(Launch), original(Launch), Ignored, Edit.Class, Timed};
 }
 
-Trial askForTrial(Replayer &Worker, TrialRequest Request) {
+static Trial askWithRetry(Replayer &Worker, const auto &Request, bool &Nudges) {
   try {
     return Worker.ask(Request).Tried.value();
   } catch (const ReplayFailure &Failure) {
     if (Failure.Code != NudgeFailed)
       throw;
-    Request.Nudges = false;
+    Nudges = false;
     return Worker.ask(Request).Tried.value();
   }
+}
+
+Trial askForTrial(Replayer &Worker, TrialRequest Request) {
+  return askWithRetry(Worker, Request, Request.Nudges);
+}
+
+Trial askForTrial(Replayer &Worker, VariedRequest Request) {
+  return askWithRetry(Worker, Request, Request.Check.Nudges);
 }
 
 std::string describe(const Mismatch &Difference) {

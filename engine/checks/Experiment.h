@@ -16,6 +16,9 @@ public:
   const EditedImage &edit() const { return Edit; }
   LaunchInput captured() const { return {Input.Launch, Input.Arguments}; }
 
+  /// Whether it is certain what the edit makes of that launch of the original.
+  bool knowsLaunchFor(const LaunchInput &Launch) const;
+
   TwinImage original(const LaunchInput &Launch) const;
   /// Takes the original's launch. Throws Error if the edit makes none that is valid of it.
   TwinImage edited(const LaunchInput &Launch) const;
@@ -25,11 +28,15 @@ private:
   const EditedImage &Edit;
   LoadRequest Load;
   Capsule Input;
+  bool IsMain;
   std::vector<uint64_t> Ignored;
 };
 
+constexpr const char *UnknownLaunch = "the edit's launch is not known for those sizes";
+
 /// Asks again without nudges, if the original has faulted on them.
 Trial askForTrial(Replayer &Worker, TrialRequest Request);
+Trial askForTrial(Replayer &Worker, VariedRequest Request);
 
 /// Says "C: 3 of 64 elements differ, the first at index 5, ...".
 std::string describe(const Mismatch &Difference);

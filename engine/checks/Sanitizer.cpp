@@ -55,32 +55,28 @@ SanitizerReport sanitize(const Path &Sanitizer, SanitizerTool Tool, const std::s
                          const OnceRequest &Launch, CheckDeadline Until) {
   const TemporaryFolder Scratch;
   const Path Log = Scratch.path() / "log";
-  const auto Left = [&] { return Seconds(Until - std::chrono::steady_clock::now()); };
-  std::vector<std::string> Command{Sanitizer, "--tool", std::string(nameOf(Tool)), "--log-file", Log,
-                                   "--show-backtrace", "no", "--print-limit", "20"};
+  std::vector<std::string> Command{
+      Sanitizer,          "--tool", std::string(nameOf(Tool)), "--log-file", Log,
+      "--show-backtrace", "no",     "--print-limit",           "20"};
   // The worker finds a kernel's parameters by asking for one too many.
   if (Tool == SanitizerTool::Memcheck)
     Command.insert(Command.end(), {"--report-api-errors", "no"});
-  Command.push_back(replayerPath());
-  if (!GpuUuid.empty())
-    Command.push_back(GpuUuid);
+  Command.insert(Command.end(), {replayerPath(), GpuUuid.empty() ? "any" : GpuUuid,
+                                 toJson(ReplayRequest(Launch))});
   std::string Failure;
   try {
-    Subprocess Worker(Command);
-    const auto Answer = fromJson<ReplayAnswer>(Worker.ask(toJson(ReplayRequest(Launch)), Left()),
-                                               "the worker's answer");
-    if (Answer.Failure)
-      Failure = Answer.Failure->Message;
-    Worker.finish(std::max(Left(), Seconds(1)));
+    const std::string Said = Subprocess(Command).finish(Until - std::chrono::steady_clock::now());
+    const std::string Answer = Said.substr(std::min(Said.find('{'), Said.size()));
+    Failure = fromJson<ReplayAnswer>(Answer.substr(0, Answer.find('\n')), "the worker's answer")
+                  .Failure.value_or(Note{})
+                  .Message;
   } catch (const Error &Cause) {
-    if (Failure.empty())
-      Failure = Cause.what();
+    Failure = Cause.what();
   }
   const std::string Text = std::filesystem::exists(Log) ? readFile(Log) : "";
   SanitizerReport Report = readSanitizerLog(Text);
-  if (!Failure.empty() && Text.find("Error: ") == std::string::npos)
-    Report.Obstacle = Failure;
-  else if (Report.Obstacle.empty())
+  // The tool's own refusal says more than the worker's failure does.
+  if (!Failure.empty() && (Report.Obstacle.empty() || Text.find("Error: ") == std::string::npos))
     Report.Obstacle = Failure;
   return Report;
 }

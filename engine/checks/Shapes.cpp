@@ -6,31 +6,36 @@ namespace gpuopt {
 
 constexpr const char *ShapeCheck = "captured-shape";
 
-/// Leaves the capsule alone if there is an Obstacle.
 static ShapeTrial tryShape(Replayer &Worker, const KeptLaunch &Kernel, const LoadRequest &Load,
-                           const EditedImage &Edit, Timing Timed, const char *Obstacle) {
+                           const EditedImage &Edit, Timing Timed, CheckDeadline Until) {
   ShapeTrial Result{.Folder = Load.Folder};
   std::string Subject = "a captured launch";
+  // An edit that has no valid launch for a shape would break the program there.
+  CheckResult::Status OnError = CheckResult::NotRun;
   try {
     const Experiment Setup(Kernel, Load, Edit);
     Result.Original = Setup.input().Launch;
     Subject = fmt::format("launch {}, of {} blocks of {} threads", Setup.input().Ordinal,
                           toString(Result.Original.Grid), toString(Result.Original.Block));
-    if (Obstacle)
-      throw Error(Obstacle);
+    if (!Setup.knowsLaunchFor(Setup.captured()))
+      throw Error(UnknownLaunch);
+    if (std::chrono::steady_clock::now() > Until)
+      throw Error("there was no time left");
+    OnError = CheckResult::Failed;
     const TrialRequest Request = Setup.request(Setup.captured(), Timed);
+    OnError = CheckResult::NotRun;
     Result.Edited = Request.Twin.Launch;
-    Worker.load(Setup.load());
+    Worker.keepLoaded(Setup.load());
+    if (Load.Folder != Kernel.Load.Folder)
+      OnError = CheckResult::Failed;
     Result.Tried = askForTrial(Worker, Request);
     Result.Check = resultOf(ShapeCheck, Subject, *Result.Tried);
   } catch (const ReplayFailure &Failure) {
     Result.Check = resultOf(ShapeCheck, Subject, Failure);
-    if (Failure.Code == "launch-failed" && Load.Folder != Kernel.Load.Folder)
-      Result.Check.Outcome = CheckResult::Failed;
+    if (Failure.Code == "launch-failed")
+      Result.Check.Outcome = OnError;
   } catch (const Error &Cause) {
-    // An edit that has no valid launch for a shape would break the program there.
-    const bool HasNoLaunch = !Obstacle && !Result.Edited && Result.Original != LaunchShape{};
-    Result.Check = {ShapeCheck, HasNoLaunch ? CheckResult::Failed : CheckResult::NotRun,
+    Result.Check = {ShapeCheck, Result.Edited ? CheckResult::NotRun : OnError,
                     Subject + ": " + Cause.what()};
   }
   return Result;
@@ -38,20 +43,14 @@ static ShapeTrial tryShape(Replayer &Worker, const KeptLaunch &Kernel, const Loa
 
 ShapeTrial tryShape(Replayer &Worker, const KeptLaunch &Kernel, const LoadRequest &Load,
                     const EditedImage &Edit, Timing Timed) {
-  return tryShape(Worker, Kernel, Load, Edit, Timed, nullptr);
+  return tryShape(Worker, Kernel, Load, Edit, Timed, CheckDeadline::max());
 }
 
 std::vector<ShapeTrial> tryOtherShapes(Replayer &Worker, const KeptLaunch &Kernel,
                                        const EditedImage &Edit, Timing Timed, CheckDeadline Until) {
   std::vector<ShapeTrial> All;
-  for (const LoadRequest &Load : Kernel.Others) {
-    const char *Obstacle = nullptr;
-    if (!Edit.FitsAnySize)
-      Obstacle = "the edit's launch is known for one size only";
-    else if (std::chrono::steady_clock::now() > Until)
-      Obstacle = "there was no time left";
-    All.push_back(tryShape(Worker, Kernel, Load, Edit, Timed, Obstacle));
-  }
+  for (const LoadRequest &Load : Kernel.Others)
+    All.push_back(tryShape(Worker, Kernel, Load, Edit, Timed, Until));
   return All;
 }
 

@@ -14,7 +14,7 @@ using Clock = std::chrono::steady_clock;
 using enum CheckResult::Status;
 
 /// A sanitizer is given no longer for one launch, however much time there is.
-constexpr std::chrono::seconds SanitizerLimit{8};
+constexpr std::chrono::seconds SanitizerLimit{15};
 
 class ThoroughCheck {
 public:
@@ -28,7 +28,7 @@ public:
   ~ThoroughCheck() { Stop.request_stop(); }
 
   std::vector<CheckResult> run() {
-    OriginalUses = Worker.load(Setup.load()).Uses;
+    Original = Worker.keepLoaded(Setup.load());
     for (const auto Step :
          {&ThoroughCheck::tryRubbish, &ThoroughCheck::tryData, &ThoroughCheck::trySmaller,
           &ThoroughCheck::startSanitizers, &ThoroughCheck::trySizes, &ThoroughCheck::tryScalars,
@@ -58,8 +58,11 @@ private:
   CheckResult compare(const char *Name, const std::string &Subject, const Variation &Input,
                       InputData On) {
     return guarded(Name, Subject, [&] {
-      const VariedRequest Request{Setup.request(Input.Launch, Timing::None), On, Input.Ends};
-      const Trial Tried = Worker.ask(Request).Tried.value();
+      if (Input.HasOtherIntegers && !Setup.knowsLaunchFor(Input.Launch))
+        throw Error(UnknownLaunch);
+      const Trial Tried =
+          askForTrial(Worker, VariedRequest{Setup.request(Input.Launch, Timing::None), On,
+                                            Input.Ends, TakesRubbish});
       EditedUses = Tried.Uses;
       return resultOf(Name, Subject, Tried);
     });
@@ -70,9 +73,15 @@ private:
       Results.push_back(compare(Name, Input->Description, *Input, Data));
   }
 
+  /// If the original minds the rubbish, the other checks have to do without it.
   void tryRubbish() {
-    Results.push_back(compare("unset-memory", "rubbish in shared memory and round the buffers",
-                              Plans.captured(), InputData::Captured));
+    CheckResult Result = compare("unset-memory", "rubbish in shared memory and round the buffers",
+                                 Plans.captured(), InputData::Captured);
+    TakesRubbish = Result.Outcome != NotRun;
+    const bool WasCompared = EditedUses.has_value();
+    if (!TakesRubbish && WasCompared && Original.Repeats != Outputs::NotComparable)
+      Result.Outcome = ProgramsOwn;
+    Results.push_back(std::move(Result));
   }
 
   void tryData() {
@@ -87,14 +96,23 @@ private:
     }
   }
 
-  /// Finds which smaller sizes the original takes. Where it fails on an odd one, either it needs
-  /// round sizes, or the buffers do not shrink as they seemed to.
+  /// Leaves the buffers that the kernel only reads at their captured lengths.
+  Variation withWholeInputs(Variation Input) const {
+    for (const Region &Memory : Setup.input().Regions)
+      if (std::ranges::any_of(Setup.load().Buffers, [&](const BufferUse &Use) {
+            return Use.ReadOnly && Memory.contains(Use.Address);
+          }))
+        std::erase_if(Input.Ends, [&](uint64_t End) { return Memory.contains(End); });
+    return Input;
+  }
+
+  /// Finds which smaller sizes the original takes. Where it fails on an odd one, either its inputs
+  /// do not shrink as they seemed to, or it needs round sizes.
   void trySmaller() {
     const std::optional<Variation> Odd = Plans.resized(Sizes::Odd);
-    if (!Odd || !Setup.edit().FitsAnySize) {
-      Results.push_back({SizeCheck, NotRun,
-                         Odd ? "the edit's launch is known for one size only"
-                             : "no integer argument explains the grid or a buffer's length"});
+    if (!Odd) {
+      Results.push_back(
+          {SizeCheck, NotRun, "no integer argument explains the grid or a buffer's length"});
       return;
     }
     const auto Takes = [&](const Variation &Input) {
@@ -104,21 +122,21 @@ private:
       return Smaller.has_value();
     };
     TakesRagged = Takes(*Odd);
-    const std::optional<Variation> Halved = Plans.resized(Sizes::Halved);
-    if (TakesRagged || !Halved || Takes(*Halved) || Odd->Ends.empty())
+    if (const std::optional<Variation> Halved = Plans.resized(Sizes::Halved);
+        TakesRagged || (Halved && Takes(*Halved)))
       return;
-    Results.resize(Results.size() - 2);
-    TakesRagged = Takes({Odd->Launch, {}, Odd->Description});
+    if (const Variation Lenient = withWholeInputs(*Odd); Lenient.Ends != Odd->Ends) {
+      std::erase_if(Results, [](const CheckResult &Each) { return Each.Name == SizeCheck; });
+      KeepsInputsWhole = TakesRagged = Takes(Lenient);
+    }
   }
 
   void trySizes() {
     if (!TakesRagged)
       return;
     for (const Sizes Kind : {Sizes::Even, Sizes::Rising, Sizes::Falling, Sizes::Tiny}) {
-      std::optional<Variation> Input = Plans.resized(Kind);
-      if (Input && Smaller->Ends.empty())
-        Input->Ends.clear();
-      record(SizeCheck, Input);
+      const std::optional<Variation> Input = Plans.resized(Kind);
+      record(SizeCheck, Input && KeepsInputsWhole ? withWholeInputs(*Input) : Input);
     }
   }
 
@@ -129,8 +147,7 @@ private:
         Fixed.insert(Each.Offset);
     const Variation Base = Smaller.value_or(Plans.captured());
     record("other-scalars", Plans.withOtherReals(Base, Fixed));
-    if (Setup.edit().FitsAnySize)
-      record("other-scalars", Plans.withOtherIntegers(Base));
+    record("other-scalars", Plans.withOtherIntegers(Base));
   }
 
   CheckResult fence(const Variation &Input) {
@@ -147,8 +164,7 @@ private:
     const CheckResult Edited = Try(true);
     if (Edited.Outcome != Failed)
       return Edited;
-    const CheckResult::Status Original = Try(false).Outcome;
-    if (Original == Failed)
+    if (Try(false).Outcome == Failed)
       return {Name, ProgramsOwn, Subject + ": the original reaches outside a buffer too"};
     return {Name, Failed, Edited.Message + ". It reads or writes outside a buffer."};
   }
@@ -170,32 +186,35 @@ private:
   CheckResult sanitized(const Path &Program, SanitizerTool Tool, const LaunchInput &Input) const {
     const char *Name = Tool == SanitizerTool::Racecheck ? RaceCheck : "stray-accesses";
     const std::string Subject = "compute-sanitizer's " + std::string(nameOf(Tool));
-    const auto Watch = [&](const TwinImage &Image) {
+    const auto Watch = [&](const TwinImage &Image, CheckDeadline Latest) {
       const StopScope Cancellable(Stop.get_token());
       return sanitize(Program, Tool, Worker.gpuUuid(), briefly(Image),
-                      std::min(Until, Clock::now() + SanitizerLimit));
+                      std::min(Latest, Clock::now() + SanitizerLimit));
     };
     return guarded(Name, Subject, [&]() -> CheckResult {
-      const SanitizerReport Edited = Watch(Setup.edited(Input));
+      const SanitizerReport Edited = Watch(Setup.edited(Input), Until);
       if (Edited.Worst == SanitizerReport::Clean)
         return Edited.Obstacle.empty()
                    ? CheckResult{Name, Passed, Subject + ", on a few blocks"}
                    : CheckResult{Name, NotRun, Subject + ": " + Edited.Obstacle};
       const bool MayHaveIt = Tool == SanitizerTool::Memcheck ||
-                             OriginalUses.StaticSharedBytes + Input.Shape.DynamicSharedBytes > 0;
-      const SanitizerReport Original = MayHaveIt ? Watch(Setup.original(Input)) : SanitizerReport{};
-      if (Original.Worst >= Edited.Worst)
-        return {Name, ProgramsOwn, Subject + " finds in the original too: " + Original.Finding};
+                             Original.Uses.StaticSharedBytes + Input.Shape.DynamicSharedBytes > 0;
+      // Whose fault it is has to be settled, even if that takes longer than was allowed.
+      const SanitizerReport Before =
+          MayHaveIt ? Watch(Setup.original(Input), CheckDeadline::max()) : SanitizerReport{};
+      if (Before.Worst >= Edited.Worst)
+        return {Name, ProgramsOwn, Subject + " finds in the original too: " + Before.Finding};
       return {Name, Failed, Subject + ": " + Edited.Finding};
     });
   }
 
   /// They work beside the other checks. Global memory is watched by those.
   void startSanitizers() {
-    LaunchInput Input = Setup.captured();
-    if (Smaller)
-      Input =
-          Plans.resized(TakesRagged ? Sizes::Brief : Sizes::BriefAligned).value_or(*Smaller).Launch;
+    LaunchInput Input = Smaller.value_or(Plans.captured()).Launch;
+    if (const std::optional<Variation> Brief =
+            Plans.resized(TakesRagged ? Sizes::Brief : Sizes::BriefAligned);
+        Smaller && Brief && Setup.knowsLaunchFor(Brief->Launch))
+      Input = Brief->Launch;
     if (EditedUses && EditedUses->StaticSharedBytes == 0 &&
         Setup.edited(Setup.captured()).Launch.DynamicSharedBytes == 0)
       return;
@@ -222,11 +241,13 @@ private:
   Variations Plans;
   CheckDeadline Until;
   std::vector<CheckResult> Results;
-  Resources OriginalUses;
+  Baseline Original;
   std::optional<Resources> EditedUses;
   InputData Data = InputData::Captured; ///< The least like the captured that the original takes.
   std::optional<Variation> Smaller;     ///< One that the original takes.
   bool TakesRagged = false;
+  bool KeepsInputsWhole = false;
+  bool TakesRubbish = true;
   std::stop_source Stop;
   std::vector<std::future<CheckResult>> Sanitizers;
 };

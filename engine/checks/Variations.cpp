@@ -46,6 +46,7 @@ void set(Variation &Into, const KernelArgument &Argument, uint64_t Bits, const s
   const ArgumentValue Value{Argument.Offset, Argument.Bytes, Bits};
   changeArguments(Into.Launch.Arguments, {Value});
   Into.Launch.Changed.push_back(Value);
+  Into.HasOtherIntegers |= Argument.Kind == KernelArgument::Integer;
   Into.Description +=
       fmt::format("{}{} = {}", Into.Description.empty() ? "" : ", ", Argument.Name, Text);
 }
@@ -93,7 +94,7 @@ void Variations::explainGrid(const Product &Items, int64_t Count) {
     if (const int64_t Share = Count / Blocks;
         Count % Blocks == 0 && Share <= 16 * Threads && Items.size() == 1)
       Shares.insert(Share);
-    for (const int64_t Each : {2, 4, 8})
+    for (const int64_t Each : {2, 4, 8, 16})
       Shares.insert(Each * Block[Axis]);
     for (const int64_t Share : Shares) {
       const bool RoundsUp = Share > 0 && (Count + Share - 1) / Share == Blocks;
@@ -116,6 +117,26 @@ void Variations::explainLengths(const Product &Items, int64_t Count) {
     if (Pointers == std::set{Memory.Address})
       Lengths.push_back({&Memory, Items, Bytes / Count});
   }
+}
+
+std::vector<Variations::GridTerm> Variations::gridTerms(unsigned Axis) const {
+  std::vector<GridTerm> All;
+  for (const GridRule &Rule : Grids) {
+    if (Rule.Axis != Axis || (!All.empty() && All[0].Factors.size() < Rule.Items.size()))
+      continue;
+    if (!All.empty() && All[0].Factors.size() > Rule.Items.size())
+      All.clear();
+    GridTerm &Made = All.emplace_back(term::number(1));
+    for (const size_t I : Rule.Items) {
+      const KernelArgument &Factor = *Numbers[I].Argument;
+      Made.Blocks = term::times(Made.Blocks, term::argument(Factor.Offset, Factor.Bytes));
+      Made.Factors.push_back(Factor.Offset);
+    }
+    if (Rule.PlusOne)
+      Made.Blocks = term::binary(LaunchTerm::Add, Made.Blocks, term::number(1));
+    Made.Blocks = term::divideUp(Made.Blocks, term::number(Rule.ItemsPerBlock));
+  }
+  return All;
 }
 
 int64_t Variations::sizeFor(size_t Index, Sizes Kind) const {

@@ -13,6 +13,7 @@ struct Variation {
   LaunchInput Launch;
   std::vector<uint64_t> Ends; ///< As in VariedRequest.
   std::string Description;    ///< As "n = 357, k = 101".
+  bool HasOtherIntegers = false;
 };
 
 enum class Sizes : uint8_t {
@@ -39,6 +40,14 @@ public:
   /// Leaves the arguments at the offsets in Fixed alone.
   std::optional<Variation> withOtherReals(Variation Base, const std::set<unsigned> &Fixed) const;
   std::optional<Variation> withOtherIntegers(Variation Base) const;
+
+  /// A rule for one axis of the grid, and the offsets of the arguments that it multiplies.
+  struct GridTerm {
+    LaunchTerm Blocks;
+    std::vector<unsigned> Factors;
+  };
+  /// Those with the fewest factors that give the captured number of blocks.
+  std::vector<GridTerm> gridTerms(unsigned Axis) const;
 
 private:
   struct Number {

@@ -135,6 +135,7 @@ BufferUse useOf(const Region &Memory, const LoadRequest &Request) {
     Joined->WriteOnly = Joined->WriteOnly && Use.WriteOnly;
     Joined->ReadOnly = Joined->ReadOnly && Use.ReadOnly;
     Joined->MaySteer = Joined->MaySteer || Use.MaySteer;
+    Joined->FloatsSteer = Joined->FloatsSteer || Use.FloatsSteer;
   }
   return Joined.value_or(BufferUse{.Address = Memory.Address,
                                    .Type = Request.OtherBuffers.value_or(ValueType::Float),

@@ -12,10 +12,10 @@ using kernels::Comparison;
 constexpr unsigned MostNudgedRuns = 8;
 
 Examiner::Examiner(Workspace &Memory, Stopwatch &Clock, Program Original, const LoadRequest &Load,
-                   InputKind Input)
+                   InputKind Input, bool Rubbish)
     : Memory(Memory), Clock(Clock), Model(std::move(Original)),
-      Launch{.Load = Load, .Input = Input, .HasFloats = false} {
-  if (Input == InputKind::MadeUp)
+      Launch{.Load = Load, .Input = Input, .HasFloats = false}, Rubbish(Rubbish) {
+  if (Rubbish)
     Memory.tools().soilShared(HostilePatterns[0]);
   run(Model);
   for (const Comparison &Zone : Memory.guards().inspect())
@@ -38,13 +38,11 @@ Examiner::Examiner(Workspace &Memory, Stopwatch &Clock, Program Original, const 
   Model.Who.PerLaunch = Seconds(20 * OriginalUs / 1e6);
 }
 
-/// On a made-up input, the rubbish round the buffers and in shared memory changes with the round.
 double Examiner::launch(const Program &Kernel, unsigned Round) {
-  const bool Soils = Launch.Input == InputKind::MadeUp;
-  Memory.guards().setRound(Soils ? Round : 0);
+  Memory.guards().setRound(Rubbish ? Round : 0);
   Memory.reset(Kernel);
   const auto Soil = [&] {
-    if (Soils)
+    if (Rubbish)
       Memory.tools().soilShared(HostilePatterns[Round % 2]);
   };
   return Clock.timeUs(Kernel.Who, 1, Soil, [&] { Kernel.launch(); });
@@ -261,7 +259,7 @@ Examiner::Examined Examiner::examineOnce(const Program &Twin, const TrialRequest
 
 Examiner::Examined Examiner::examine(const Program &Twin, const TrialRequest &Request) {
   Examined First = examineOnce(Twin, Request, 0);
-  if (Launch.Input == InputKind::Captured || First.Result.Verdict == Outputs::Different)
+  if (!Rubbish || First.Result.Verdict == Outputs::Different)
     return First;
   return examineOnce(Twin, Request, 1);
 }

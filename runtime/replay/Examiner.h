@@ -7,9 +7,10 @@ namespace gpuopt::replay {
 
 class Examiner {
 public:
-  /// Runs Model twice. Memory has to be ready for its first launch.
+  /// Runs Model twice. Memory has to be ready for its first launch. With Rubbish, shared memory
+  /// is filled before each launch, and what lies there and round the buffers changes in turn.
   Examiner(Workspace &Memory, Stopwatch &Clock, Program Model, const LoadRequest &Load,
-           InputKind Input);
+           InputKind Input, bool Rubbish = false);
 
   /// The time of the second launch, which follows a reset as a checked one does.
   double originalUs() const { return OriginalUs; }
@@ -56,6 +57,7 @@ private:
   Stopwatch &Clock;
   Program Model;
   Conditions Launch;
+  bool Rubbish;
   bool Observable = false;
   double OriginalUs = 0;
   uint64_t NonFinite = 0;

@@ -3,9 +3,10 @@
 namespace gpuopt::replay {
 
 uint32_t Guards::patternOf(const Zone &Each) const {
-  // Zeros would hide a stray write of zero, and a kernel that scales them in place.
-  constexpr std::array<uint32_t, 2> HarmlessPatterns{1, 2};
-  return (Each.Hostile ? HostilePatterns : HarmlessPatterns)[Round % 2];
+  // Each buffer has its own, or a stray copy from one zone to another would not show. Zeros would
+  // hide a stray write of zero, and a kernel that scales them in place.
+  const auto Own = static_cast<uint32_t>(Each.Place.Neighbour);
+  return Each.Hostile ? HostilePatterns[Round % 2] - (Own % 64) : 1 + ((Own + (Round % 2)) % 8);
 }
 
 void Guards::fill() const {

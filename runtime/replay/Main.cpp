@@ -1,4 +1,5 @@
 // gpuopt-replay [UUID] answers one request of model/Replay.h on each line of its input.
+// gpuopt-replay UUID REQUEST answers that one, and ends in good order, as a sanitizer needs.
 #include "runtime/replay/Worker.h"
 #include "support/Installation.h"
 #include "support/Json.h"
@@ -35,8 +36,9 @@ static int takeStandardOutput() {
 }
 
 int main(int Count, char **Words) {
-  if (Count > 2 || (Count == 2 && Words[1][0] == '-')) {
-    std::cerr << "usage: gpuopt-replay [GPU-UUID]\ngpuopt starts this program by itself.\n";
+  if (Count > 3 || (Count > 1 && Words[1][0] == '-')) {
+    std::cerr
+        << "usage: gpuopt-replay [GPU-UUID [REQUEST]]\ngpuopt starts this program by itself.\n";
     return 2;
   }
   // A parent that died before this call has closed our input, which ends us too.
@@ -50,7 +52,13 @@ int main(int Count, char **Words) {
   const int Answers = takeStandardOutput();
   replay::startWatchdog(
       [Answers](const Note &Reason) { send(Answers, {.Failure = Reason, .Exiting = true}); });
-  replay::Worker Server(Count == 2 ? Words[1] : "");
+  replay::Worker Server(Count > 1 ? Words[1] : "");
+  if (Count == 3) {
+    ReplayAnswer Answer = Server.answer(Words[2]);
+    Answer.Exiting = false;
+    send(Answers, Answer);
+    return 0;
+  }
   for (std::string Line; std::getline(std::cin, Line);)
     send(Answers, Server.answer(Line));
   _exit(0); // The system frees the GPU faster than the driver's own clean-up does.

@@ -52,7 +52,8 @@ Replay::Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
       Original(Saved, OwnCode, OwnCode, {}, originalSuspect(Request.ProgramUs)),
       Memory(Shared, Saved, Images, Request, Original, pageBytesOf(Card)),
       Launcher(Shared, Clock, Memory) {
-  Clock.warmUp();
+  if (!Request.Untimed)
+    Clock.warmUp();
   const double RoughUs =
       Outcome.emplace(Memory, Clock, model(), Asked, InputKind::Captured).originalUs();
   Original.Who = originalSuspect(RoughUs);
@@ -96,6 +97,10 @@ void Replay::adopt(std::vector<double> SamplesUs) {
 
 void Replay::chooseMethod(double RoughUs, const LoadRequest &Request) {
   How = restoredMethod(RoughUs);
+  if (Request.Untimed) {
+    adopt({RoughUs});
+    return;
+  }
   if (outlastsCaches(RoughUs)) {
     adopt({RoughUs, Launcher.sampleUs(Original, How), Launcher.sampleUs(Original, How)});
     return;
@@ -156,7 +161,7 @@ Trial Replay::tryVaried(const VariedRequest &Request) {
                Original.Who.PerLaunch};
   const Program Twin = bind(Request.Check.Twin);
   Workspace Other(Memory, Model, Request, Outcome->magnitudes());
-  Examiner Judge(Other, Clock, Model, Asked, InputKind::MadeUp);
+  Examiner Judge(Other, Clock, Model, Asked, InputKind::MadeUp, Request.Rubbish);
   if (std::string Fault = Judge.misbehaviour(*Outcome); !Fault.empty())
     return {.Verdict = Outputs::NotComparable, .Uses = Twin.resources(), .Obstacle = Fault};
   return Judge.examine(Twin, Request.Check).Result;
@@ -221,7 +226,7 @@ void Replay::probe(const ProbeRequest &Request) {
 
 void launchOnce(const Gpu &Card, Capsule Opened, std::list<Reservation> Held,
                 const TwinImage &Twin) {
-  const AddressSpace Addresses(Card, Opened.Regions, std::move(Held));
+  const AddressSpace Addresses(Card, placesOf(Opened), std::move(Held));
   const Module OwnCode = loadModule(readImage(Opened.Module), Opened.Module);
   const Module Code = Twin.File.empty() ? nullptr : loadModule(readImage(Twin.File), Twin.File);
   Capsule Saved = withoutHiddenVariables(std::move(Opened), OwnCode);

@@ -106,9 +106,9 @@ kernels::Yardstick yardstickFor(const OutputProfile &Output, FixClass Class,
   const LoadRequest &Load = Launch.Load;
   kernels::Yardstick Allowed{.Holds = formatOf(Output.Use),
                              .ErrorScale = std::min(Output.Rms, 4 * Output.Typical)};
+  Allowed.SkipsNonFinite = Launch.Input == InputKind::MadeUp;
   if (Class == FixClass::Exact && !Output.Noise && !Output.Use.Summed)
     return Allowed;
-  Allowed.SkipsNonFinite = Launch.Input == InputKind::MadeUp;
   const double Noise = repeats(Output, Launch) ? NoiseFactor * Output.Noise.value_or(0) : 0;
   if (Load.hasOwnTolerance() && Class != FixClass::Exact) {
     Allowed.Absolute = Load.Atol;

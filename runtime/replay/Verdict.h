@@ -13,6 +13,10 @@ inline bool holdsIndices(const BufferUse &Use) {
   return Use.Type == ValueType::Integer && Use.MaySteer;
 }
 
+inline bool mayGetOtherData(const BufferUse &Use) {
+  return !Use.WriteOnly && !holdsIndices(Use) && !Use.FloatsSteer;
+}
+
 /// The size that three quarters of the surveyed floats stay under, leaving zeros out. A few huge
 /// values do not move it. Zero if there is no other.
 double typicalSize(const kernels::Survey &Values);

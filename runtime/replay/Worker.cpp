@@ -107,8 +107,9 @@ ReplayAnswer Worker::serve(const OnceRequest &Request) {
   KeptFree.clear();
   Capsule Saved = openCapsule(Request.Folder);
   card();
-  std::list<Reservation> Held = reserveAddresses(Saved.Regions);
+  std::list<Reservation> Held = reserveAddresses(placesOf(Saved));
   openContext(card());
+  applyLimits(Saved.Settings);
   launchOnce(card(), std::move(Saved), std::move(Held), Request.Twin);
   return {};
 }

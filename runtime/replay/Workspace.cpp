@@ -26,7 +26,10 @@ Workspace::Workspace(Tools &Shared, const Capsule &Saved, const Textures &Images
     restore(Original, Areas.size() - 1);
   }
   for (const Gap &Each : gapsBetween(Regions, PageBytes))
-    Zones.add({.Place = Each});
+    if (std::ranges::none_of(Saved.VirtualTables, [&](const Region &Table) {
+          return Table.Address - Each.Range.Address < Each.Range.Bytes;
+        }))
+      Zones.add({.Place = Each});
   digestStart(Original);
 }
 
@@ -35,11 +38,14 @@ Workspace::Workspace(Workspace &Base, const Program &Original, const VariedReque
     : Shared(Base.Shared), Images(Base.Images), Regions(Base.Regions), Zones(Shared),
       Digests(Regions.size()), Comparisons(Regions.size()) {
   Base.reset(Original);
+  const auto IsHostile = [&](size_t I) {
+    return Request.Rubbish && !holdsIndices(Base.useOf(I)) && !Base.useOf(I).FloatsSteer;
+  };
   for (size_t I = 0; I < Regions.size(); ++I) {
     const uint64_t Address = Original.Addresses[I];
     const uint64_t Bytes = bytesBefore(Request.Ends, Regions[I]);
     const BufferUse &Use = Base.useOf(I);
-    if (Request.Data != InputData::Captured && !Use.WriteOnly && !holdsIndices(Use)) {
+    if (Request.Data != InputData::Captured && mayGetOtherData(Use)) {
       Shared.change(Address, Bytes, formatOf(Use),
                     Request.Data == InputData::Signed ? Change::Signed : Change::Jitter,
                     madeUpSize(Magnitudes[I], Request.Data, Base.isOutput(I)), I);
@@ -50,11 +56,11 @@ Workspace::Workspace(Workspace &Base, const Program &Original, const VariedReque
                                    : Snapshot::ofDevice(Shared, Address, Bytes)});
     if (Bytes < Regions[I].Bytes)
       Zones.add({.Place = {{Address + Bytes, Regions[I].Bytes - Bytes}, I},
-                 .Hostile = !holdsIndices(Use),
+                 .Hostile = IsHostile(I),
                  .IsTail = true});
   }
   for (const Guards::Zone &Each : Base.Zones.zones())
-    Zones.add({.Place = Each.Place, .Hostile = !holdsIndices(useOf(Each.Place.Neighbour))});
+    Zones.add({.Place = Each.Place, .Hostile = IsHostile(Each.Place.Neighbour)});
   digestStart(Original);
 }
 

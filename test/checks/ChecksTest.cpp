@@ -33,14 +33,15 @@ protected:
   void capture(
       const std::string &Symbol, int Count,
       const std::function<double(int, double)> &Make = [](int, double X) { return X; }) {
+    makeFolders(Folder = Scratch.path() / std::to_string(++Captures));
     std::mt19937 Random(1);
     std::vector<float> Values(Count);
     for (int I = 0; I < Count; ++I)
       Values[I] = static_cast<float>(Make(I, std::uniform_real_distribution()(Random)));
     const uint64_t Bytes = Count * sizeof(float);
-    writeFile(Folder.path() / "in", {reinterpret_cast<const char *>(Values.data()), Bytes});
-    writeFile(Folder.path() / "out", std::string(Bytes, '\0'));
-    writeFile(Folder.path() / "module.ptx", embedded::Edits);
+    writeFile(Folder / "in", {reinterpret_cast<const char *>(Values.data()), Bytes});
+    writeFile(Folder / "out", std::string(Bytes, '\0'));
+    writeFile(Folder / "module.ptx", embedded::Edits);
     Capsule Saved{.Symbol = Symbol,
                   .Module = "module.ptx",
                   .Launch = {{(Count + 255U) / 256, 1, 1}, {256, 1, 1}},
@@ -49,14 +50,14 @@ protected:
                                       {8, 8, Out},
                                       {16, 4, static_cast<uint64_t>(Count)},
                                       {20, 4, std::bit_cast<uint32_t>(1.0F)}});
-    writeJson(Folder.path() / "capsule.json", Saved);
-    Kernel.Load.Folder = Folder.path();
+    writeJson(Folder / "capsule.json", Saved);
+    Kernel.Load.Folder = Folder;
     Kernel.Load.Buffers = {{.Address = In, .Type = ValueType::Float, .ReadOnly = true},
                            {Out, ValueType::Float, Symbol != "addOn"}};
   }
 
   EditedImage edit(const std::string &Symbol, FixClass Class) const {
-    return {.File = Folder.path() / "module.ptx", .Symbol = Symbol, .Class = Class};
+    return {.File = Folder / "module.ptx", .Symbol = Symbol, .Class = Class};
   }
 
   Trial trial(const std::string &Symbol, FixClass Class = FixClass::Rounding) {
@@ -80,7 +81,9 @@ protected:
     return Text;
   }
 
-  TemporaryFolder Folder;
+  TemporaryFolder Scratch;
+  Path Folder; ///< Of the last capture.
+  unsigned Captures = 0;
   KeptLaunch Kernel{.Kernel = {.Arguments = {{"In", KernelArgument::Pointer, 0, 8},
                                              {"Out", KernelArgument::Pointer, 8, 8},
                                              {"N", KernelArgument::Integer, 16, 4},

@@ -75,6 +75,7 @@ SUCCEEDS(cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)
 SUCCEEDS(cuCtxSetCurrent, CUcontext)
 SUCCEEDS(cuCtxSetLimit, CUlimit, size_t)
 SUCCEEDS(cuCtxGetLimit, size_t *, CUlimit)
+SUCCEEDS(cuCtxResetPersistingL2Cache)
 SUCCEEDS(cuFuncSetAttribute, CUfunction, CUfunction_attribute, int)
 SUCCEEDS(cuModuleUnload, CUmodule)
 SUCCEEDS(cuMemCreate, CUmemGenericAllocationHandle *, size_t, const CUmemAllocationProp *,
