@@ -10,9 +10,43 @@ constexpr size_t MostOffers = 5;
 /// A warp that reads along one row, where it spanned several, tends to gain about this much.
 constexpr double WiderRowGain = 1.1;
 
+/// True if the kernel only tests whether threadIdx.x is zero, so that the other threads of a row
+/// repeat some of the first one's work and add nothing.
+bool hasIdleColumns(const ThreadUse &Threads) {
+  const KernelCode &Kernel = Threads.Kernel;
+  constexpr Builtin Column{Builtin::ThreadIdx, 0};
+  std::vector<const Stmt *> ForFirst;
+  for (const IndexUse &Each : Threads.Uses) {
+    if (!Each.Value.uses(Symbol::of(Column)))
+      continue;
+    const auto *Test = dyn_cast<BinaryOperator>(Kernel.parentOf(*Each.Node));
+    const auto *If = Test ? dyn_cast<IfStmt>(Kernel.parentOf(*Test)) : nullptr;
+    if (!If || If->getElse() || Test->getOpcode() != BO_EQ ||
+        Each.Value != Polynomial(Symbol::of(Column)) ||
+        constantOf(*Test->getRHS(), Kernel.context()) != 0)
+      return false;
+    ForFirst.push_back(If->getThen());
+  }
+  const auto IsForFirst = [&](const Stmt &Part) {
+    return llvm::any_of(ForFirst, [&](const Stmt *Then) { return contains(*Then, Part); });
+  };
+  // What the others store must not depend on what the first has computed, or on who came first.
+  const auto AddsNothing = [&](const MemoryAccess &Each) {
+    const Stmt &Written = Each.Via ? *Each.Via : *Each.Node;
+    if (!Each.writes() || Each.At.In == MemorySpace::Local || IsForFirst(Written))
+      return true;
+    Sources From = Threads.Flow.of(Kernel.statementOf(Written));
+    From.add(Threads.Flow.controlOf(Written));
+    return Each.Kind == MemoryAccess::Store && From.isUniformAlong(0);
+  };
+  return !ForFirst.empty() && !Threads.Axes[0].ReadsBlockDim && !Threads.Done.cooperates() &&
+         !Threads.HasHiddenReads && llvm::all_of(Threads.Done.Accesses, AddsNothing);
+}
+
 class Reshaper {
 public:
-  Reshaper(const KernelCode &Kernel, const Dim3 &Old) : Kernel(Kernel), Threads(Kernel), Old(Old) {
+  Reshaper(const KernelCode &Kernel, const Dim3 &Old) : Kernel(Kernel), Threads(Kernel), Old(Old),
+ IsRowIdle(hasIdleColumns(Threads)) {
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       Tied[Axis] = argumentsTiedTo(Threads, Axis);
   }
@@ -22,7 +56,7 @@ public:
     std::vector<Dim3> All;
     for (const Dim3 &Each : shapes())
       if (Each != Old && volume(Each) <= MostThreadsInBlock && !llvm::is_contained(All, Each) &&
-          gainOf(Each) > 0.7)
+          (IsRowIdle || gainOf(Each) > 0.7))
         All.push_back(Each);
     std::ranges::stable_sort(All, std::greater(),
                              [&](const Dim3 &Each) { return promiseOf(Each); });
@@ -100,6 +134,9 @@ private:
     if (Used.empty())
       return {};
     std::vector<Dim3> All;
+    if (IsRowIdle && Old[0] > 1 && Used.size() > 1)
+      return Used.size() == 2 ? std::vector{With({1, 128}), With({1, 64}), With({1, 32})}
+                              : std::vector{With({1, 32, 8}), With({1, 128, 1}), With({1, 32, 2})};
     const unsigned Last = Used.back();
     const unsigned Others = volume(Old) / Old[Last];
     if (Used.size() > 1 && Used[0] == 0) {
@@ -147,12 +184,16 @@ private:
 
   double promiseOf(const Dim3 &New) const {
     const bool Widens = Old[0] < WarpSize && New[0] >= WarpSize && Old[1] * Old[2] > 1;
+    if (IsRowIdle)
+      return gainOf(New) * std::sqrt(static_cast<double>(Old[0]) / New[0]);
     return std::max(gainOf(New), SlightGain) * (Widens ? WiderRowGain : 1);
   }
 
   /// True if it is proved that the size along Axis makes no difference.
   bool takesAnySize(unsigned Axis, const Dim3 &New) const {
     const AxisUse &Along = Threads.Axes[Axis];
+    if (Axis == 0 && IsRowIdle)
+      return true;
     if (Threads.blocksCooperate() || Threads.HasHiddenReads || !Tied[Axis].empty())
       return false;
     const bool UsesWarps = !Threads.Done.WarpOperations.empty() || Threads.Axes[0].ReadsLane;
@@ -264,6 +305,7 @@ private:
   const KernelCode &Kernel;
   ThreadUse Threads;
   Dim3 Old;
+  bool IsRowIdle;
   std::array<std::vector<TiedArgument>, 3> Tied;
 };
 

@@ -301,7 +301,7 @@ void blockToWarp(const KernelCode &Kernel, Offers &Out) {
         WarpWriter(Kernel, Trees, Edit).write(Warps);
         Trees.noteReplacement(Edit);
         Edit.advise(
-            fmt::format("Give each block's work to one warp, with {} warps in a block", Warps));
+            fmt::format("give each block's work to one warp, with {} warps in a block", Warps));
         Edit.promise(Warps == 8 ? 3 : 2);
       });
 }

@@ -188,7 +188,7 @@ void compactLanes(const KernelCode &Kernel, Offers &Out) {
       compact(Kernel, Flow, *Branch, Test, Edit);
       Lines.push_back(std::to_string(Kernel.lineOf(*Branch)));
     }
-    Edit.advise(fmt::format("Let the block's first threads do the work of the branch at line{} {}",
+    Edit.advise(fmt::format("let the block's first threads do the work of the branch at line{} {}",
                             Lines.size() > 1 ? "s" : "", llvm::join(Lines, ", ")));
     Edit.promise(1.3);
   });

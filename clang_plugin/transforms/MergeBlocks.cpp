@@ -43,7 +43,7 @@ void loopOverBlocks(const KernelCode &Kernel, const Effects &Whole, Draft &Edit,
 }
 
 std::string adviceFor(Builtin Index, unsigned Factor, const std::string &Reason) {
-  return fmt::format("Have each block do the work of {} along {}, {}", Factor, "xyz"[Index.Axis],
+  return fmt::format("have each block do the work of {} along {}, {}", Factor, "xyz"[Index.Axis],
                      Reason);
 }
 

@@ -51,7 +51,7 @@ void mergeThreads(const KernelCode &Kernel, Offers &Out) {
         }
         requireWholeWarps(Kernel, Whole, Index, Factor);
         const Savings Made = interleave(Kernel, Edit, *Planned, Index, Factor);
-        Edit.advise(fmt::format("Have each thread do the work of {} along {}, {}", Factor,
+        Edit.advise(fmt::format("have each thread do the work of {} along {}, {}", Factor,
                                 "xyz"[Axis], Made.description()));
         Edit.promise(Outlook.gainOf(Factor, Made));
       });

@@ -185,7 +185,7 @@ void privatiseAtomics(const KernelCode &Kernel, Offers &Out) {
       for (const Table &Each : Tables)
         Copies.push_back(
             fmt::format("the first {} entries of {}", Each.Bins, Each.Entries[0].Update.At.Name));
-      Edit.advise(fmt::format("Give each block a copy of {} in shared memory{}",
+      Edit.advise(fmt::format("give each block a copy of {} in shared memory{}",
                               llvm::join(Copies, " and "),
                               Strides ? ", and let fewer blocks stride over the grid" : ""));
       Edit.promise(Strides || !BlockFrame::mayStride(Kernel) ? 5 : 1.5);

@@ -199,14 +199,14 @@ void reduceAtomics(const KernelCode &Kernel, Offers &Out) {
   if (llvm::any_of(Sites, std::mem_fn(&Site::Loop)))
     Out.add("thread", [&](Draft &Edit) {
       mergeLocally(Kernel, Sites, false, Edit);
-      Edit.advise("Collect the atomic updates at " + Lines(std::mem_fn(&Site::Loop)) +
+      Edit.advise("collect the atomic updates at " + Lines(std::mem_fn(&Site::Loop)) +
                   " in a variable, and make one after the loop");
       Edit.promise(2);
     });
   if (llvm::any_of(Sites, std::mem_fn(&Site::IsShared)))
     Out.add("warp", [&](Draft &Edit) {
       mergeLocally(Kernel, Sites, true, Edit);
-      Edit.advise("Merge each warp's atomic updates at " + Lines(std::mem_fn(&Site::IsShared)) +
+      Edit.advise("merge each warp's atomic updates at " + Lines(std::mem_fn(&Site::IsShared)) +
                   " into one for each address");
       Edit.promise(WarpGain);
     });
@@ -216,7 +216,7 @@ void reduceAtomics(const KernelCode &Kernel, Offers &Out) {
       continue;
     Out.add(Strides ? "block stride" : "block", [&](Draft &Edit) {
       mergeInBlock(Kernel, Updates, Strides, Edit);
-      Edit.advise("Merge each block's atomic updates at " + Lines([&](const Site &Each) {
+      Edit.advise("merge each block's atomic updates at " + Lines([&](const Site &Each) {
                     return std::ranges::count(Updates, Each.Update.Call, &AtomicUpdate::Call) > 0;
                   }) +
                   " into one" + (Strides ? ", and let fewer blocks stride over the grid" : ""));

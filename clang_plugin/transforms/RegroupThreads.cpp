@@ -135,7 +135,7 @@ void regroupThreads(const KernelCode &Kernel, Offers &Out) {
       if (const std::optional<Builtin> Register = builtinOf(*Each);
           Register == Column || Register == Row)
         Edit.replace(*Each, Register == Row ? Name + ".y" : HasRows ? Name + ".x" : Name);
-    Edit.advise(fmt::format("Renumber the block's threads, so that each warp takes one side of "
+    Edit.advise(fmt::format("renumber the block's threads, so that each warp takes one side of "
                             "the branch at line {}",
                             Found->Line));
     Edit.promise(Found->Period == 2 ? 1.7 : 2);

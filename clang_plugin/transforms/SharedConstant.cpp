@@ -62,7 +62,7 @@ public:
         Constant(Constant), Users(std::move(Users)) {}
 
   void offer(int64_t Old, Offers &Out) const {
-    for (const int64_t New : {Old / 2, Old * 2, Old / 4, Old * 4})
+    for (const int64_t New : {Old / 2, Old * 2, Old / 4, Old * 4, Old / 8})
       if (New > 0 && std::max(New, Old) % std::min(New, Old) == 0)
         Out.add(fmt::format("{}={}", Constant.Name, New), [&](Draft &Edit) { write(New, Edit); });
   }
@@ -106,7 +106,12 @@ private:
     Edit.assume(fmt::format("the kernel is written for other values of {} too", Constant.Name));
     Edit.loosen(Threads.mayReorderSums() ? FixClass::Rounding : FixClass::Exact);
     const LaunchShape Shape = relaunched({Seen.Launch, Seen.Arguments}, {&Effect.Change, 1}).Shape;
-    Edit.promise(std::max(gainFromResidency(Seen, Shape), 1.08));
+    // Threads that share one item wait for each other less if they are fewer.
+    const bool SharesItem = Shape.Grid == Seen.Launch.Grid && !Threads.Done.Barriers.empty() &&
+                            volume(Shape.Grid) >= 16 * Seen.Gpu.Multiprocessors;
+    Edit.promise(SharesItem && volume(Shape.Block) < volume(Seen.Launch.Block)
+                     ? 1.5
+                     : std::max(gainFromResidency(Seen, Shape), 1.08));
     Edit.relaunchAsEdited(Effect.Change);
   }
 

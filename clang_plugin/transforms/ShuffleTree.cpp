@@ -56,7 +56,7 @@ void shuffleTree(const KernelCode &Kernel, Offers &Out) {
                    Text);
     }
     Trees.noteReplacement(Edit);
-    Edit.advise(fmt::format("Reduce with shuffles, in place of the tree in {}",
+    Edit.advise(fmt::format("reduce with shuffles, in place of the tree in {}",
                             llvm::join(Arrays, " and ")));
     Edit.promise(1.4);
   });

@@ -126,7 +126,7 @@ private:
       if (Buffers.empty() && Refused)
         throw Refusal(*Refused);
       Offered += !Buffers.empty();
-      Edit.advise(fmt::format("Have each thread move {} neighbouring elements of {} in one access",
+      Edit.advise(fmt::format("have each thread move {} neighbouring elements of {} in one access",
                               Items, llvm::join(Buffers, ", ")));
     });
   }
@@ -179,7 +179,7 @@ void vectorAccess(const KernelCode &Kernel, Offers &Out) {
   }
   offerLoops(Kernel, Whole, Out);
   Out.add("form=neighbours", [&](Draft &Edit) {
-    Edit.advise(fmt::format("Join each thread's neighbouring accesses to {} into wide ones",
+    Edit.advise(fmt::format("join each thread's neighbouring accesses to {} into wide ones",
                             llvm::join(widenNeighbours(Kernel, Whole, Edit), ", ")));
     Edit.promise(1.2);
   });
