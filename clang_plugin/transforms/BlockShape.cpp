@@ -9,6 +9,8 @@ namespace {
 constexpr size_t MostOffers = 5;
 /// A warp that reads along one row, where it spanned several, tends to gain about this much.
 constexpr double WiderRowGain = 1.1;
+/// And this much if fewer threads share each of many items, so that each has more turns.
+constexpr double FewerSharersGain = 1.3;
 
 /// True if the kernel only tests whether threadIdx.x is zero, so that the other threads of a row
 /// repeat some of the first one's work and add nothing.
@@ -45,8 +47,8 @@ bool hasIdleColumns(const ThreadUse &Threads) {
 
 class Reshaper {
 public:
-  Reshaper(const KernelCode &Kernel, const Dim3 &Old) : Kernel(Kernel), Threads(Kernel), Old(Old),
- IsRowIdle(hasIdleColumns(Threads)) {
+  Reshaper(const KernelCode &Kernel, const Dim3 &Old)
+      : Kernel(Kernel), Threads(Kernel), Old(Old), IsRowIdle(hasIdleColumns(Threads)) {
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       Tied[Axis] = argumentsTiedTo(Threads, Axis);
   }
@@ -123,8 +125,12 @@ private:
 
   std::vector<Dim3> shapes() const {
     std::vector<unsigned> Used;
-    llvm::copy_if(llvm::seq(3U), std::back_inserter(Used),
-                  [&](unsigned Axis) { return Threads.Axes[Axis].ReadsThread; });
+    // A library numbers the threads along all axes, also in a kernel that has only one.
+    llvm::copy_if(llvm::seq(3U), std::back_inserter(Used), [&](unsigned Axis) {
+      const AxisUse &Along = Threads.Axes[Axis];
+      return Along.ReadsThread &&
+             (Axis == 0 || Old[Axis] > 1 || Along.TilesByBlock || !Along.Loops.empty());
+    });
     const auto With = [&](std::initializer_list<unsigned> Sizes) {
       Dim3 Shape = Old;
       for (const auto &[Axis, Size] : llvm::zip(Used, Sizes))
@@ -178,8 +184,9 @@ private:
       Shape.DynamicSharedBytes = Shape.DynamicSharedBytes * volume(New) / volume(Old);
     const double Gain = Working * gainFromResidency(*Kernel.seen(), Shape);
     // Threads that share one item may be more than it has work for, and all wait at each barrier.
-    return !gridFollows(0) && volume(New) < volume(Old) && !hasFewBlocks() ? std::max(Gain, 1.0)
-                                                                           : Gain;
+    if (gridFollows(0) || volume(New) >= volume(Old) || hasFewBlocks())
+      return Gain;
+    return std::max(Gain, volume(New) > WarpSize ? FewerSharersGain : 1.0);
   }
 
   double promiseOf(const Dim3 &New) const {

@@ -20,7 +20,8 @@ public:
     if (!isa<CompoundStmt>(Kernel.parentOf(Declared)) || First == Block.end())
       return;
     const auto End = llvm::find_if(llvm::reverse(Block), Writes).base();
-    while (First[-1] != &Declared && isa<DeclStmt>(First[-1]) && isOnlyUsedIn(*First[-1], {First, End}))
+    while (First[-1] != &Declared && isa<DeclStmt>(First[-1]) &&
+           isOnlyUsedIn(*First[-1], std::vector(First, End)))
       --First;
     Statements.assign(First, End);
   }
@@ -90,7 +91,8 @@ private:
   bool canName(const VarDecl &Variable) {
     const DeclStmt *Declared = Kernel.declarationOf(Variable);
     if (&Variable == &Table || Variable.isUsableInConstantExpressions(Kernel.context()) ||
-        (Declared && llvm::any_of(Statements, [&](auto *Each) { return contains(*Each, *Declared); })))
+        (Declared &&
+         llvm::any_of(Statements, [&](auto *Each) { return contains(*Each, *Declared); })))
       return true;
     if (!Declared || !Variable.hasLocalStorage() || !Variable.getType()->isArithmeticType() ||
         !isOnlyCounter(Kernel, Variable))
@@ -125,7 +127,8 @@ private:
     const FunctionDecl &Written = patternOf(Helper);
     if (Written.getPreviousDecl() || Written.getMostRecentDecl() != &Written ||
         isa<CXXMethodDecl>(Written))
-      throw Refusal(Helper.getNameAsString() + " would have to be constexpr wherever it is declared");
+      throw Refusal(Helper.getNameAsString() +
+                    " would have to be constexpr wherever it is declared");
     Edit.replace(spanOf(Kernel.survey(), Written.getTypeSpecStartLoc()).start(), "constexpr ");
   }
 

@@ -16,9 +16,8 @@ constexpr unsigned SmallBlock = 64;
 void pack(const KernelCode &Kernel, unsigned Threads, Draft &Edit) {
   LaunchChange Change;
   const std::optional<Dim3> Fixed = Kernel.fixedBlock();
-  Change.Block[1] =
-      Fixed ? term::number(Threads / (*Fixed)[0])
-            : term::divideUp(term::number(Threads), term::block(0));
+  Change.Block[1] = Fixed ? term::number(Threads / (*Fixed)[0])
+                          : term::divideUp(term::number(Threads), term::block(0));
   Change.Grid[0] = term::divideUp(term::grid(0), Change.Block[1]);
   const std::string Count = newParameter(Kernel, Edit, Change, "num blocks", term::grid(0));
   Edit.relaunch(std::move(Change));

@@ -49,8 +49,7 @@ public:
     if (!Scan.Scratch || !Scan.Place || variableOf(*Padding->getIdx()) != Scan.Place ||
         constantOf(bare(*Scan.Opening[0]->getRHS()), Kernel.context()) != 0 ||
         !canShuffle(Padding->getType()) || !readUses(Scan) || !isPadded(Scan) ||
-        !isForWholeWarps(*Rest[0]) ||
-        !llvm::all_of(Scan.Below, [&](auto &Each) {
+        !isForWholeWarps(*Rest[0]) || !llvm::all_of(Scan.Below, [&](auto &Each) {
           return isForWholeWarps(*Each.first) && Flow.of(*Each.second).isUniformInBlock();
         }))
       return std::nullopt;
@@ -119,9 +118,12 @@ private:
       return Kernel.functionOf(*Each) == Owner && !Flow.controlOf(*Each).isUniformInBlock();
     };
     return Depth < 8 && llvm::none_of(Kernel.all<ReturnStmt>(), IsBypass) &&
-           llvm::all_of(Kernel.all<CallExpr>(), [&](const CallExpr *Call) {
-             return frameOf(*Call, nullptr).Callee != Owner || isForWholeWarps(*Call, Depth + 1);
-           });
+           llvm::all_of(
+               Kernel.all<CallExpr>(),
+               [&](const CallExpr *Call) {
+                 return frameOf(*Call, nullptr).Callee != Owner ||
+                        isForWholeWarps(*Call, Depth + 1);
+               });
   }
 
   bool agreesInEachWarp(const Expr &Condition) const {
@@ -156,8 +158,8 @@ void replaceScan(const KernelCode &Kernel, const PaddedScan &Scan, Draft &Edit) 
     throw Refusal("other kernels call " + Owner.getNameAsString() + " too");
   const std::string Helper = Edit.needHelper(Kernel, "fromLaneBelow", FromBelow);
   const std::string Sum = Edit.freshName(Owner, "scanned");
-  const std::string Type = Scan.Own[0]->getType().getUnqualifiedType().getAsString(
-      Kernel.context().getPrintingPolicy());
+  const std::string Type =
+      Scan.Own[0]->getType().getUnqualifiedType().getAsString(Kernel.context().getPrintingPolicy());
   for (const ArraySubscriptExpr *Each : Scan.Own)
     Edit.replace(*Each, Each == Scan.Own[0] ? Type + " " + Sum : Sum);
   for (const auto &[Element, Offset] : Scan.Below)
@@ -177,7 +179,8 @@ void replaceScan(const KernelCode &Kernel, const PaddedScan &Scan, Draft &Edit) 
 } // namespace
 
 void shuffleScan(const KernelCode &Kernel, Offers &Out) {
-  const std::optional<Dim3> Block = Kernel.seen() ? Kernel.seen()->Launch.Block : Kernel.fixedBlock();
+  const std::optional<Dim3> Block =
+      Kernel.seen() ? Kernel.seen()->Launch.Block : Kernel.fixedBlock();
   if (!Block || (*Block)[0] != volume(*Block) || (*Block)[0] % WarpLanes != 0 ||
       !effectsOf(Kernel, Kernel.body()).uses(MemorySpace::Shared))
     return;

@@ -87,18 +87,27 @@ FormatStyle styleFor(const std::string &File, StringRef Content) {
   return Style;
 }
 
-/// clang-format leaves directives at the margin. Each new `#pragma unroll` goes where its loop is.
-std::string withPragmasIndented(StringRef Text, const std::vector<clang::tooling::Range> &New) {
+/// clang-format leaves directives at the margin, and comments in their old column. Each new comment
+/// on a line of its own, and with Pragmas each new `#pragma unroll`, goes where the next code is.
+std::string withNotesIndented(StringRef Text, const std::vector<clang::tooling::Range> &New,
+                              bool Pragmas) {
   std::string Result;
   for (StringRef Rest = Text; !Rest.empty();) {
-    const clang::tooling::Range Place(Rest.data() - Text.data(), 1);
     const StringRef Line = Rest.take_front(std::min(Rest.find('\n'), Rest.size() - 1) + 1);
+    const StringRef Words = Line.ltrim(" \t");
+    const clang::tooling::Range Place(Words.data() - Text.data(), 1);
     Rest = Rest.drop_front(Line.size());
-    if (Line.starts_with("#pragma unroll") &&
-        llvm::any_of(New,
-                     [&](const clang::tooling::Range &Each) { return Each.overlapsWith(Place); }))
-      Result += Rest.take_while([](char Letter) { return Letter == ' ' || Letter == '\t'; });
-    Result += Line;
+    StringRef Code = Rest;
+    while (Code.ltrim().starts_with("//") || Code.ltrim().starts_with("#"))
+      Code = Code.ltrim().split('\n').second;
+    const StringRef Blanks = Code.take_while(llvm::isSpace);
+    const StringRef Indent = Blanks.drop_front(Blanks.rfind('\n') + 1);
+    const bool Moves =
+        (Words.starts_with("//") || (Pragmas && Line.starts_with("#pragma unroll"))) &&
+        !Code.ltrim().starts_with("}") && llvm::any_of(New, [&](const clang::tooling::Range &Each) {
+          return Each.overlapsWith(Place);
+        });
+    Result += Moves ? (Indent + Words).str() : Line.str();
   }
   return Result;
 }
@@ -142,9 +151,10 @@ std::vector<Replacement> layOut(const std::vector<Replacement> &Changes, std::st
   llvm::Expected<std::string> Formatted = clang::tooling::applyAllReplacements(Edited, Spacing);
   if (!Formatted)
     throw Error("the edit cannot be laid out: " + llvm::toString(Formatted.takeError()));
-  if (const Habits Seen(Content); Seen.IndentedPragmas >= Seen.FlushPragmas)
-    *Formatted = withPragmasIndented(
-        *Formatted, clang::tooling::calculateRangesAfterReplacements(Spacing, ToFormat));
+  const Habits Seen(Content);
+  *Formatted = withNotesIndented(
+      *Formatted, clang::tooling::calculateRangesAfterReplacements(Spacing, ToFormat),
+      Seen.IndentedPragmas >= Seen.FlushPragmas);
   return replacementsBetween(File, Content, *Formatted);
 }
 

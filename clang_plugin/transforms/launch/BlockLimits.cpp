@@ -117,7 +117,7 @@ void requireAnySize(const ThreadUse &Threads, unsigned Axis,
   for (const ForStmt *Loop : Kernel.all<ForStmt>())
     if (const std::optional<CountedLoop> Counted = countedLoopOf(Kernel, *Loop);
         Counted && Counted->Step && hasFactor(polynomialOf(Kernel, *Counted->Start), Thread) &&
-        !FollowsSize(*Counted->Step))
+        !FollowsSize(*Counted->Step) && !FollowsSize(*Counted->Bound))
       refuseAt(Kernel, *Loop, "steps by a size of its own, not by " + Size.spelling());
   for (const MemoryAccess &Each : Threads.Done.Accesses)
     if (Each.At.In == MemorySpace::Global && Each.At.OffsetBytes &&

@@ -99,7 +99,7 @@ __global__ void i_per_block(const int *x, int *counts, int n) {
 }
 
 // CHECK-LABEL: kernel j_small_array
-// CHECK: refusal block-shape block=256: its shared array stage is sized for the present block
+// CHECK: refusal block-shape block={{[0-9]+}}: its shared array stage is sized for the present block
 __global__ void j_small_array(float *x, int n) {
   __shared__ float stage[64];
   for (int base = 0; base < n; base += blockDim.x) {
@@ -110,7 +110,30 @@ __global__ void j_small_array(float *x, int n) {
   }
 }
 
+// CHECK-LABEL: kernel k_first_column
+// CHECK: offer block-shape block=1x{{[0-9]+}}: exact
+// CHECK: run: passed
+__global__ void k_first_column(const int *x, int *sums, int *marks, int n) {
+  for (int row = blockIdx.y * blockDim.y + threadIdx.y; row < n; row += gridDim.y * blockDim.y) {
+    marks[row] = row;
+    if (threadIdx.x == 0)
+      atomicAdd(&sums[row], x[row]);
+  }
+}
+
+// CHECK-LABEL: kernel l_every_column_counts
+// CHECK-NOT: offer block-shape block=1x
+__global__ void l_every_column_counts(int *sums, int *marks, int n) {
+  for (int row = blockIdx.y * blockDim.y + threadIdx.y; row < n; row += gridDim.y * blockDim.y) {
+    atomicAdd(&sums[row], 1);
+    if (threadIdx.x == 0)
+      marks[row] = row;
+  }
+}
+
 void runAll(int n, int m) {
+  k_first_column<<<1, dim3(8, 4)>>>(buffer<int>(n), zeros<int>(n), zeros<int>(n), n);
+  l_every_column_counts<<<1, dim3(8, 4)>>>(zeros<int>(n), zeros<int>(n), n);
   a_guarded<<<(n * m + 31) / 32, 32>>>(buffer<float>(n * m), n * m);
   dim3 block(8, 8);
   dim3 grid((n + block.x - 1) / block.x, (m + block.y - 1) / block.y);

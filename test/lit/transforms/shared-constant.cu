@@ -1,4 +1,5 @@
-// RUN: try-transform --run -t shared-constant --observe 4000x3000 --sizes 70x5,1x1 %s | FileCheck %s
+// RUN: try-transform --run -t shared-constant --observe 4000x3000 --sizes 70x5,1x1 %s \
+// RUN:   | grep -v '^ //' | FileCheck %s
 // RUN: try-transform --run -t shared-constant -k e_asked --param STEPS=2,4,8 --param NONE=1 \
 // RUN:   --sizes 70x5,300x1 %s | FileCheck %s --check-prefix=ASKED
 
@@ -49,7 +50,7 @@ __global__ void c_first(float *x, int n) {
 __global__ void c_second(float *x) { x[blockIdx.x * COMMON + threadIdx.x] += 1; }
 
 // CHECK-LABEL: kernel d_host_too
-// CHECK-NEXT: refusal {{.*}} uses PADDED for more than this kernel and its launch
+// CHECK-NEXT: refusal shared-constant PADDED=32: line {{[0-9]+}} uses PADDED for more than this kernel and its launch
 __global__ void d_host_too(float *x) { x[threadIdx.x] = PADDED; }
 
 // ASKED: refusal shared-constant NONE: the project's sources define no macro or constant NONE

@@ -19,7 +19,7 @@ template <int Copy> __device__ int warpScan(int value, volatile int *scratch, in
 // CHECK: assumes: nothing reads what scanOfWarp leaves in scratch
 // CHECK: run: passed
 // CHECK: + int scanned = value;
-// CHECK: + const int below = fromLaneBelow(scanned, offset, lanes);
+// CHECK: + const int below = fromLaneBelo{{w}}(scanned, offset, lanes);
 __device__ int scanOfWarp(int value, int *scratch, int lanes) {
   const int thread = threadIdx.x;
   int place = 2 * thread - thread % lanes;

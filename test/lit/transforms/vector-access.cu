@@ -1,5 +1,6 @@
 // RUN: try-transform -t vector-access -p 'items=4' --run --unseen --sizes 70x45,1x1,333x7,64x8 %s \
 // RUN:   | grep -v '^ //' | FileCheck %s
+// RUN: try-transform -t vector-access -k h_partial --light %s | FileCheck %s --check-prefix=REFUSED
 // RUN: try-transform -t vector-access -p neighbours --run --unseen --sizes 70x45,1x1 %s \
 // RUN:   | grep -v '^ //' | FileCheck %s --check-prefix=OWN
 
@@ -50,7 +51,7 @@ __global__ void d_masked(const int *mask, float *__restrict__ mean, size_t n) {
 
 // An argument says whether the buffer is there at all, so it is not read ahead.
 // CHECK-LABEL: kernel e_optional
-// CHECK-NOT: loadPack<packSize>(&bias
+// CHECK-NOT: loadPac{{k}}<packSize>(&bias
 __global__ void e_optional(const float *in, const float *bias, float *out, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n)
@@ -78,7 +79,8 @@ __global__ void g_counted(const int *in, int *total, int n) {
 }
 
 // CHECK-LABEL: kernel h_partial
-// CHECK: refusal vector-access {{.*}} each thread carries its own sum
+// CHECK-NOT: offer
+// REFUSED: refusal vector-access {{.*}} each thread carries its own sum
 __global__ void h_partial(const int *in, int *out, int n) {
   int sum = 0;
   for (int i = threadIdx.x; i < n; i += blockDim.x)
@@ -110,8 +112,8 @@ struct Body {
 
 // OWN-LABEL: kernel k_structs
 // OWN: run: passed
-// OWN: Body p = loadWide<Body>(&from[i]);
-// OWN: storeWide<Body>(&to[i], p);
+// OWN: Body p = loadWid{{e}}<Body>(&from[i]);
+// OWN: storeWid{{e}}<Body>(&to[i], p);
 __global__ void k_structs(const Body *from, Body *to, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n)
@@ -123,8 +125,8 @@ __global__ void k_structs(const Body *from, Body *to, int n) {
 
 // OWN-LABEL: kernel l_members
 // OWN: run: passed
-// OWN: loadWide<Pack<float, 4>>(&from[i].x)
-// OWN: storeWide(&out[2 * i], packedOut);
+// OWN: loadWid{{e}}<Pac{{k}}<float, 4>>(&from[i].x)
+// OWN: storeWid{{e}}(&out[2 * i], packedOut);
 __global__ void l_members(const Body *from, float *out) {
   int i = threadIdx.x;
   float x = from[i].x + from[i].vx, y = from[i].y + from[i].vy;
