@@ -214,7 +214,7 @@ void offerToDrop(const KernelCode &Kernel, const Overlaps &Memory, const DeclStm
     Left.Assumed.stateIn(Edit);
     Edit.assume("each element of " + Name + " that is read has been filled");
     Edit.advise(fmt::format("read {} directly, without its copy in {}", Copied->Source, Name));
-    Edit.promise(Left.Idle.empty() ? 1.03 : 1.2);
+    Edit.promise(Left.Idle.empty() || !Kernel.seen() ? 1.03 : 1.2);
   });
 }
 
@@ -236,7 +236,7 @@ void offerWarpBarriers(const KernelCode &Kernel, Offers &Out) {
                                WarpSize));
     Edit.advise(fmt::format("use __syncwarp for __syncthreads, since a block has only {} threads",
                             volume(*Block)));
-    Edit.promise(1.1);
+    Edit.promise(Kernel.seen() ? 1.1 : 1.05);
   });
 }
 

@@ -325,7 +325,7 @@ void loadAhead(const KernelCode &Kernel, Offers &Out) {
         Chosen.push_back(&Each);
     Out.add(fmt::format("batch={}", Turns), [&](Draft &Edit) {
       writeBatches(Kernel, Chosen, Turns, Edit);
-      const bool Waits = !Seen || Seen->Bound == "latency";
+      const bool Waits = Seen && Seen->Bound == "latency";
       Edit.promise(HasFewThreads ? 1.5 + Turns / 16.0 : Waits ? 1.25 : 1.04);
     });
   }

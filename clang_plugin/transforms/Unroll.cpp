@@ -86,7 +86,7 @@ void unroll(const KernelCode &Kernel, Offers &Out) {
       for (const ForStmt *Each : Whole)
         addUnrollPragma(Kernel, Edit, *Each);
       Edit.advise("unroll the " + linesOf(Kernel, Whole) + " wholly");
-      Edit.promise(Gain + 0.05);
+      Edit.promise(Seen ? Gain + 0.05 : Gain);
     });
   // Only a run can tell whether a factor helps.
   for (const auto &[Factor, Loops] : ByFactor)

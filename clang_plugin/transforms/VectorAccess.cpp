@@ -121,7 +121,7 @@ private:
         for (const Stream &Each : Streams)
           if (!llvm::is_contained(Buffers, Each.Uses[0].buffer()))
             Buffers.push_back(Each.Uses[0].buffer());
-        Edit.promise(promiseOf(Code, Items));
+        Edit.promise(Outlook.believed(promiseOf(Code, Items)));
       }
       if (Buffers.empty() && Refused)
         throw Refusal(*Refused);
@@ -181,7 +181,7 @@ void vectorAccess(const KernelCode &Kernel, Offers &Out) {
   Out.add("form=neighbours", [&](Draft &Edit) {
     Edit.advise(fmt::format("join each thread's neighbouring accesses to {} into wide ones",
                             llvm::join(widenNeighbours(Kernel, Whole, Edit), ", ")));
-    Edit.promise(1.2);
+    Edit.promise(Prospects(Kernel).believed(1.2));
   });
 }
 

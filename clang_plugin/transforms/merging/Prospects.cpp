@@ -2,7 +2,7 @@
 
 namespace gpuopt::transform::merging {
 
-Prospects::Prospects(const KernelCode &Kernel) {
+Prospects::Prospects(const KernelCode &Kernel) : WasSeen(Kernel.seen() != nullptr) {
   const Observed *Seen = Kernel.seen();
   if (!Seen || Seen->Gpu.Multiprocessors == 0)
     return;
@@ -31,7 +31,12 @@ double Prospects::gainOf(unsigned Factor, const Savings &Saved) const {
       (1 - Utilisation) * (Saved.Preloads > 0 ? 0.8 : 0.3) * (hasBriefBlocks() ? 1 : 0.25);
   Room += (Saved.Barriers + Saved.Atomics > 0 ? 0.15 : 0) +
           (Saved.SharedLoads > 0 && Saved.Loops > 0 ? 0.5 : 0);
-  return 1 + Room * (Factor == 4 ? 1 : 0.75);
+  return believed(1 + Room * (Factor == 4 ? 1 : 0.75));
+}
+
+double Prospects::believed(double Gain) const {
+  // From 1.1 on, an exact edit is made without a run.
+  return WasSeen ? Gain : std::min(Gain, 1.09);
 }
 
 } // namespace gpuopt::transform::merging

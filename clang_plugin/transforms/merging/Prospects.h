@@ -20,8 +20,11 @@ public:
   bool canSpare(unsigned Factor, const Savings &Saved) const;
   /// The likely gain.
   double gainOf(unsigned Factor, const Savings &Saved) const;
+  /// Gain, or little without a run: such an edit gains on one kernel and loses on the next.
+  double believed(double Gain) const;
 
 private:
+  bool WasSeen;
   double Waves = 16;
   double LifetimeUs = 3; ///< Of one block.
   double Utilisation = 0.5;
