@@ -1,5 +1,6 @@
 /// tile-shared: a block stages what its threads read in a loop in shared memory, and each thread
 /// computes several outputs from it.
+#include "clang_plugin/transforms/launch/Coverage.h"
 #include "clang_plugin/transforms/tiling/TileWriter.h"
 
 namespace gpuopt::transform {
@@ -11,6 +12,10 @@ constexpr int64_t FewestTurns = 16;
 constexpr uint64_t MostSharedBytes = 44 << 10;
 /// That a thread's outputs may keep in registers together.
 constexpr uint64_t MostKeptValues = 64;
+/// That a thread may hold of the next tiles.
+constexpr uint64_t MostPrefetchedValues = 32;
+/// A thread's steps of one tile, times its outputs, that last as long as a load from memory.
+constexpr unsigned WorkInTile = 512;
 constexpr size_t MostOffers = 4;
 
 struct Choice {
@@ -34,10 +39,19 @@ uint64_t sharedBytesOf(const TilePlan &Plan, const TileShape &Shape) {
   return Bytes;
 }
 
+uint64_t prefetchedValuesOf(const TilePlan &Plan, const TileShape &Shape) {
+  uint64_t Values = 0;
+  for (const Tile &Each : Plan.Tiles)
+    Values += Each.Axis && Shape.Prefetches ? Shape.Turns * Shape.covered(*Each.Axis) : 0;
+  return Values / Shape.Threads[0] / Shape.Threads[1];
+}
+
 /// Halves the tiles' depth until they fit. Every thread must still have an element to load.
 bool fit(const TilePlan &Plan, TileShape &Shape) {
   const unsigned Threads = Shape.Threads[0] * Shape.Threads[1];
-  while (sharedBytesOf(Plan, Shape) > MostSharedBytes && Shape.Turns > 4)
+  while ((sharedBytesOf(Plan, Shape) > MostSharedBytes ||
+          prefetchedValuesOf(Plan, Shape) > MostPrefetchedValues) &&
+         Shape.Turns > 4)
     Shape.Turns /= 2;
   return sharedBytesOf(Plan, Shape) <= MostSharedBytes &&
          llvm::all_of(Plan.Tiles, [&](const Tile &Each) {
@@ -64,7 +78,9 @@ double busyShareOf(const TilePlan &Plan, const TileShape &Shape) {
   }
   const Observed *Seen = Plan.Kernel.seen();
   if (Seen)
-    Blocks *= Seen->Launch.Grid[2];
+    Blocks *= Plan.Points.Layer
+                  ? observedValueOf(Plan.Kernel, Plan.Points.Layer->Extent).value_or(1)
+                  : Seen->Launch.Grid[2];
   const double Places = Seen && Seen->Gpu.Multiprocessors > 0 ? Seen->Gpu.Multiprocessors : 100;
   return Blocks / (std::ceil(Blocks / Places) * Places);
 }
@@ -78,7 +94,8 @@ double gainOfPlane(const TilePlan &Plan, const TileShape &Shape) {
   double After = Work + LoopWeight / Outputs;
   for (const Tile &Each : Plan.Tiles) {
     const bool WasStrided =
-        Each.Axis && Each.IsContiguousInTurns && Plan.Points.Axes[*Each.Axis].GridAxis == 0;
+        Each.Axis && Each.IsContiguousInTurns &&
+        (Plan.Points.Number ? Each.Axis == 0U : Plan.Points.Axes[*Each.Axis].GridAxis == 0);
     Before += WasStrided ? StridedLoadWeight : LoadWeight;
     After += (Each.Axis ? Shape.Outputs[*Each.Axis] : 1) / Outputs;
   }
@@ -88,11 +105,14 @@ double gainOfPlane(const TilePlan &Plan, const TileShape &Shape) {
 
 std::vector<Choice> choicesFor(const TilePlan &Plan) {
   const bool HasAxis = llvm::any_of(Plan.Tiles, [](auto &Each) { return Each.Axis.has_value(); });
+  const uint64_t Turns = Plan.Loop.observedTurns(Plan.Kernel).value_or(1024);
   std::vector<Choice> All;
   if (Plan.Points.Axes.size() == 2 && HasAxis) {
     for (const auto &[Columns, Rows] :
          {std::pair(8U, 8U), {4U, 8U}, {4U, 4U}, {2U, 4U}, {2U, 2U}, {1U, 1U}}) {
-      const TileShape Shape{{16, 16}, {Columns, Rows}, Columns >= 4 ? 16U : 32U};
+      const unsigned Depth = std::clamp<uint64_t>(
+          std::min<uint64_t>(WorkInTile / (Columns * Rows), std::bit_ceil(Turns)), 16, 128);
+      const TileShape Shape{{16, 16}, {Columns, Rows}, Depth, Turns > Depth};
       All.push_back({Shape, gainOfPlane(Plan, Shape)});
     }
   } else if (HasAxis) {
@@ -112,6 +132,12 @@ std::vector<Choice> choicesFor(const TilePlan &Plan) {
   });
   std::ranges::stable_sort(All, std::greater(), &Choice::Gain);
   All.resize(std::min(All.size(), MostOffers));
+  // Where several blocks share a multiprocessor they hide each other's loads, and the edit is
+  // smaller.
+  if (!All.empty() && All[0].Shape.Prefetches) {
+    All.push_back({All[0].Shape, 0.8 * All[0].Gain});
+    All.back().Shape.Prefetches = false;
+  }
   return All;
 }
 
@@ -125,22 +151,25 @@ std::string adviceFor(const TilePlan &Plan, const TileShape &Shape) {
   if (Shape.Outputs[0] * Shape.Outputs[1] > 1)
     Advice += fmt::format(", and let each thread compute {} outputs",
                           Shape.Outputs[0] * Shape.Outputs[1]);
+  if (Shape.Prefetches)
+    Advice += "; load the next tiles while these are used";
   if (const VarDecl *Lifted = Plan.Points.LiftedCounter)
     Advice += fmt::format("; spread the loop over {} across the grid", Lifted->getNameAsString());
   return Advice;
 }
 
 /// Throws Refusal.
-void offerFor(const KernelCode &Kernel, const CountedLoop &Loop, Offers &Out) {
-  const TilePlan Plan(Kernel, Loop);
+void offerFor(const KernelCode &Kernel, const CountedLoop &Loop, const ForStmt &Nest, Offers &Out) {
+  const TilePlan Plan(Kernel, Loop, Nest);
   if (Loop.observedTurns(Kernel).value_or(FewestTurns) < FewestTurns)
     throw Refusal("the loop has too few turns to fill a tile");
   const std::vector<Choice> All = Plan.Tiles.empty() ? std::vector<Choice>{} : choicesFor(Plan);
   if (All.empty())
     throw Refusal("the loop reads nothing that a tile could share between outputs");
   for (const auto &[Shape, Gain] : All)
-    Out.add(fmt::format("outputs={}x{} threads={}x{} depth={}", Shape.Outputs[0], Shape.Outputs[1],
-                        Shape.Threads[0], Shape.Threads[1], Shape.Turns),
+    Out.add(fmt::format("outputs={}x{} threads={}x{} depth={}{}", Shape.Outputs[0],
+                        Shape.Outputs[1], Shape.Threads[0], Shape.Threads[1], Shape.Turns,
+                        Shape.Prefetches ? " prefetch" : ""),
             [&](Draft &Edit) {
               writeTiled(Plan, Shape, Edit);
               Edit.advise(adviceFor(Plan, Shape));
@@ -156,13 +185,16 @@ void tileShared(const KernelCode &Kernel, Offers &Out) {
                            [&](const Stmt *Each) { return Kernel.loopsAround(*Each).size(); });
   std::optional<std::string> Reason;
   for (const ForStmt *Each : Loops) {
-    try {
-      if (const std::optional<CountedLoop> Loop = countedLoopOf(Kernel, *Each)) {
-        offerFor(Kernel, *Loop, Out);
-        return;
+    const std::optional<CountedLoop> Loop = countedLoopOf(Kernel, *Each);
+    std::vector<const Stmt *> Nests{Each};
+    llvm::append_range(Nests, Kernel.loopsAround(*Each));
+    for (const Stmt *Nest : Nests) {
+      try {
+        if (Loop && isa<ForStmt>(Nest))
+          return offerFor(Kernel, *Loop, *cast<ForStmt>(Nest), Out);
+      } catch (const Refusal &Cause) {
+        Reason = Reason.value_or(Cause.what());
       }
-    } catch (const Refusal &Cause) {
-      Reason = Reason.value_or(Cause.what());
     }
   }
   if (Kernel.lead() && Kernel.lead()->Kind == Fault::UnsharedReuse)

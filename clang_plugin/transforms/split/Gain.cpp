@@ -24,8 +24,25 @@ double sectorsOf(double Count, double Stride) {
 } // namespace
 
 std::optional<int64_t> likelyTurnsOf(const KernelCode &Kernel, const CountedLoop &Head) {
-  const std::optional<int64_t> Fixed = Head.constantTurns(Kernel);
-  return Fixed ? Fixed : Head.observedTurns(Kernel);
+  if (const std::optional<int64_t> Fixed = Head.constantTurns(Kernel))
+    return Fixed;
+  // In a triangular loop the first thread may have next to no turns, so one in the middle counts
+  // too.
+  Polynomial Distance = polynomialOf(Kernel, *Head.Bound) - polynomialOf(Kernel, *Head.Start);
+  const Observed *Seen = Kernel.seen();
+  for (unsigned Axis = 0; Axis < 3; ++Axis)
+    for (const Builtin::Form Kind : {Builtin::ThreadIdx, Builtin::BlockIdx}) {
+      const Symbol Index = Symbol::of({Kind, Axis});
+      if (!Seen && Distance.uses(Index))
+        return std::nullopt;
+      if (Seen)
+        Distance = Distance.with(
+            Index, (Kind == Builtin::BlockIdx ? Seen->Launch.Grid : Seen->Launch.Block)[Axis] / 2);
+    }
+  const std::optional<int64_t> Length = Distance.observedValue(Kernel);
+  const int64_t Stride = Head.stride(Kernel).observedValue(Kernel).value_or(0);
+  return std::max(Head.observedTurns(Kernel),
+                  Length && Stride != 0 ? std::optional(*Length / Stride) : std::nullopt);
 }
 
 GainModel::GainModel(const KernelCode &Kernel, const SplitPlan &Plan)

@@ -1,6 +1,6 @@
 #include "clang_plugin/transforms/tiling/Coordinates.h"
 
-#include "clang_plugin/transforms/kit/Launches.h"
+#include "clang_plugin/transforms/launch/Coverage.h"
 
 namespace gpuopt::transform::tiling {
 namespace {
@@ -71,7 +71,7 @@ LaunchTerm extentOf(const KernelCode &Kernel, const CountedLoop &Loop) {
   return term::binary(LaunchTerm::Max, Sum.value_or(term::number(0)), term::number(1));
 }
 
-std::optional<int64_t> observedValueOf(const KernelCode &Kernel, const LaunchTerm &Term) {
+std::optional<int64_t> likelyValueOf(const KernelCode &Kernel, const LaunchTerm &Term) {
   LaunchInput Launch;
   if (Kernel.seen())
     Launch = {Kernel.seen()->Launch, Kernel.seen()->Arguments};
@@ -104,6 +104,16 @@ void requireNothingCarried(const KernelCode &Kernel, const CountedLoop &Loop) {
   }
 }
 
+/// Set if the kernel's guards keep out all threads past the old launch along Axis. It is then an
+/// extent that is large enough.
+std::optional<LaunchTerm> guardedExtentOf(const KernelCode &Kernel, const Coordinate &Axis) {
+  if (Axis.Places.empty() || polynomialOf(Kernel, *Axis.Places[0]) != gridIndex(Axis.GridAxis))
+    return std::nullopt;
+  const std::optional<Polynomial> Bound = guardAlong(ThreadUse(Kernel), Axis.GridAxis);
+  const Covering Reach = Bound ? coveringOf(Kernel, *Bound, Axis.GridAxis) : Covering{};
+  return Reach.IsProved ? std::optional(Reach.Extent.value_or(Axis.Extent)) : std::nullopt;
+}
+
 bool isGlobal(const MemoryAccess &Access) { return Access.At.In == MemorySpace::Global; }
 
 } // namespace
@@ -127,8 +137,10 @@ Coordinates::Coordinates(const KernelCode &Kernel, Outline &Flat, const Stmt *Ta
     });
   };
   std::ranges::sort(Axes, {}, [&](auto &Each) { return std::pair(-Stores(Each), Each.GridAxis); });
+  if (Axes.size() == 1 && !Axes[0].Counter && Axes[0].GridAxis == 0 && !Layer)
+    takeApart();
   for (const auto &[Index, Each] : llvm::enumerate(Axes)) {
-    Each.ObservedExtent = observedValueOf(Kernel, Each.Extent);
+    Each.ObservedExtent = likelyValueOf(Kernel, Each.Extent);
     for (const Expr *Place : Each.Places)
       Known.give(*Place, variationAlong(Index));
     if (Each.Counter)
@@ -136,6 +148,8 @@ Coordinates::Coordinates(const KernelCode &Kernel, Outline &Flat, const Stmt *Ta
   }
   for (const Expr *Place : Layer ? Layer->Places : std::vector<const Expr *>{})
     Known.give(*Place, 0);
+  for (const Expr *Place : Number ? Number->Places : std::vector<const Expr *>{})
+    Known.give(*Place, WithColumn | WithRow);
   dropLayout(Flat, Target);
   bool IsGuarded = false;
   for (const Step &Each : Flat.Before) {
@@ -149,6 +163,43 @@ Coordinates::Coordinates(const KernelCode &Kernel, Outline &Flat, const Stmt *Ta
     for (unsigned Axis = 0; Axis < 3; ++Axis)
       if (!ThreadAxes.contains(Axis) && Kernel.fixedBlock().value_or(Dim3{})[Axis] != 1)
         Assumptions.push_back(fmt::format("its blocks have one thread along {}", "xyz"[Axis]));
+}
+
+void Coordinates::takeApart() {
+  constexpr int64_t FewestColumns = 16;
+  const std::optional<Digits> Read = digitsOf(Kernel, polynomialOf(Kernel, *Axes[0].Places[0]));
+  const auto ReadsGrid = [](Builtin Each) { return Each.Axis > 0; };
+  if (!Read || Read->Columns.observedValue(Kernel).value_or(FewestColumns) < FewestColumns ||
+      llvm::any_of(effectsOf(Kernel, Kernel.body()).Builtins, ReadsGrid))
+    return;
+  Parts = *Read;
+  Number = Axes[0];
+  std::erase_if(Number->Places, [&](const Expr *Each) { return Parts.covers(*Each); });
+  llvm::append_range(Copied, Parts.Divisors);
+  const auto SizeOf = [&](const Polynomial &Size) {
+    return term::binary(LaunchTerm::Max, termOf(Kernel, Size).value(), term::number(1));
+  };
+  const auto WalkOf = [&](unsigned Axis) {
+    const Polynomial Digit = polynomialOf(Kernel, *Parts.Places[Axis][0]);
+    return Digit.terms().size() == 1 && Digit.terms().begin()->first.size() == 1
+               ? Digit.terms().begin()->first[0]
+               : Symbol{.Name = "digit"};
+  };
+  // The highest digit has no limit but the old launch's, and only x has room for that.
+  const LaunchTerm Highest =
+      term::divideUp(Number->Extent, SizeOf(Parts.Columns * Parts.Rows.value_or(1)));
+  Axes = {{1, Parts.Places[0], nullptr, WalkOf(0), SizeOf(Parts.Columns)},
+          {Parts.Rows ? 2U : 0U, Parts.Places[1], nullptr, WalkOf(1),
+           Parts.Rows ? SizeOf(*Parts.Rows) : Highest}};
+  if (Parts.Rows) {
+    Layer = Coordinate{.GridAxis = 0, .Extent = Highest};
+    llvm::append_range(Layer->Places, llvm::make_first_range(Parts.LayerPlaces));
+  }
+}
+
+bool Coordinates::walks(const MemoryAccess &Access, unsigned Axis) const {
+  return isContiguous(Kernel, Access, Axes[Axis].Walk) ||
+         (Number && Axis == 0 && isContiguous(Kernel, Access, Number->Walk));
 }
 
 Coordinate *Coordinates::along(unsigned GridAxis) {
@@ -178,6 +229,7 @@ void Coordinates::readLoops(Outline &Flat) {
       if (Earlier.Kind == Step::Run)
         throw Refusal("it has work to do ahead of its grid-stride loop");
     ThreadAxes.insert(Start->ThreadAxis);
+    Copied.push_back(Loop.Bound);
     Axes.push_back(
         {Start->GridAxis, {}, Loop.Counter, Symbol::of(*Loop.Counter), extentOf(Kernel, Loop)});
   }
@@ -228,7 +280,7 @@ void Coordinates::liftLoop(Outline &Flat, size_t Index) {
     const Effects Done = effectsOf(Kernel, *Earlier.Code);
     if (llvm::none_of(Done.Accesses, [](auto &Each) { return Each.writes() && isGlobal(Each); }))
       continue;
-    if (Earlier.Kind != Step::Run || !Done.Written.empty())
+    if (Earlier.Kind != Step::Run || Earlier.Value || !Done.Written.empty())
       throw Refusal(
           fmt::format("line {} changes both memory and a variable", Kernel.lineOf(*Earlier.Code)));
     RunOnce.insert(Earlier.Code);
@@ -238,6 +290,7 @@ void Coordinates::liftLoop(Outline &Flat, size_t Index) {
   const unsigned Free = Axes[0].GridAxis == 0 ? 1 : 0;
   Axes.push_back({Free, {}, Loop.Counter, Symbol::of(*Loop.Counter), extentOf(Kernel, Loop)});
   LiftedCounter = Loop.Counter;
+  Copied.push_back(Loop.Bound);
 }
 
 void Coordinates::requireIndependentTurns(const CountedLoop &Loop) {
@@ -291,6 +344,8 @@ void Coordinates::dropLayout(Outline &Flat, const Stmt *Target) const {
   for (Steps *List : {&Flat.Before, &Flat.After})
     std::erase_if(*List, [&](const Step &Each) {
       const Stmt *Code = Each.Kind == Step::Declare ? Each.Value : Each.Code;
+      if (Each.Kind == Step::Run && Each.Value && ReadsLayout(*Each.Value))
+        Reject(*Each.Value);
       if (Each.Kind == Step::Loop || !Code || !ReadsLayout(*Code))
         return false;
       if (Each.Kind != Step::Declare || Each.Value->HasSideEffects(Kernel.context(), false))
@@ -301,8 +356,9 @@ void Coordinates::dropLayout(Outline &Flat, const Stmt *Target) const {
     Reject(*Target);
 }
 
-std::array<std::string, 2> Coordinates::relaunch(Draft &Edit, std::array<unsigned, 2> Threads,
-                                                 std::array<unsigned, 2> Covered) const {
+Limits Coordinates::relaunch(Draft &Edit, std::array<unsigned, 2> Threads,
+                             std::array<unsigned, 2> Covered) const {
+  constexpr uint64_t MostBlocksAlongY = 65535;
   if (const auto *Bounds = Kernel.function().getAttr<CUDALaunchBoundsAttr>();
       Bounds && constantOf(*Bounds->getMaxThreads(), Kernel.context()) < Threads[0] * Threads[1])
     throw Refusal("its __launch_bounds__ allow too few threads");
@@ -310,39 +366,94 @@ std::array<std::string, 2> Coordinates::relaunch(Draft &Edit, std::array<unsigne
       .Block = {term::number(Threads[0]), term::number(Threads[1]), term::number(1)}};
   if (Layer)
     Change.Grid[Layer->GridAxis] = Layer->Extent;
-  std::array<std::string, 2> Extents;
+  Limits Below;
   for (unsigned GridAxis = 0; GridAxis < 3; ++GridAxis)
     for (const auto &[Index, Each] : llvm::enumerate(Axes)) {
       if (Each.GridAxis != GridAxis)
         continue;
-      Change.Grid[GridAxis] = term::divideUp(Each.Extent, term::number(Covered[Index]));
-      if (!Each.Counter)
-        Extents[Index] = newParameter(Kernel, Edit, Change,
-                                      std::string("extent ") + "xyz"[GridAxis], Each.Extent);
+      const std::optional<LaunchTerm> Guarded = guardedExtentOf(Kernel, Each);
+      Change.Grid[GridAxis] =
+          term::divideUp(Guarded.value_or(Each.Extent), term::number(Covered[Index]));
+      if (Number && GridAxis > 0) {
+        Below.OfAxes[Index] = sizeTextOf(Kernel, Index == 0 ? Parts.Columns : Parts.Rows.value());
+        Edit.assume(fmt::format("{} is at most {}", Below.OfAxes[Index],
+                                MostBlocksAlongY * std::ranges::min(Covered)));
+      } else if (!Number && !Each.Counter && !Guarded) {
+        Below.OfAxes[Index] = newParameter(Kernel, Edit, Change,
+                                           std::string("extent ") + "xyz"[GridAxis], Each.Extent);
+      }
     }
+  if (Number && !guardedExtentOf(Kernel, *Number))
+    Below.OfNumber = newParameter(Kernel, Edit, Change, "extent", Number->Extent);
   Edit.relaunch(Change);
   for (const std::string &Each : Assumptions)
     Edit.assume(Each);
-  return Extents;
+  return Below;
+}
+
+std::string Coordinates::numberText(const std::array<std::string, 2> &Texts) const {
+  return fmt::format("({}{}) * {} + {}",
+                     Parts.Rows ? "blockIdx.x * " + sizeTextOf(Kernel, *Parts.Rows) + " + " : "",
+                     Texts[1], sizeTextOf(Kernel, Parts.Columns), Texts[0]);
+}
+
+std::vector<std::string> Coordinates::testsOf(const Limits &Below,
+                                              const std::array<std::string, 2> &Texts) const {
+  std::vector<std::string> Tests;
+  for (const auto &[Text, Limit] : llvm::zip(Texts, Below.OfAxes))
+    if (!Limit.empty())
+      Tests.push_back(Text + " < " + Limit);
+  if (!Below.OfNumber.empty())
+    Tests.push_back(numberText(Texts) + " < " + Below.OfNumber);
+  return Tests;
+}
+
+std::string Coordinates::assertions() const {
+  std::set<std::string> Lines;
+  const std::function<void(const Stmt &)> Add = [&](const Stmt &Part) {
+    const auto *Size = dyn_cast<Expr>(&Part);
+    const std::optional<int64_t> Value = Size ? constantOf(*Size, Kernel.context()) : std::nullopt;
+    const VarDecl *Variable = Size ? variableOf(*Size) : nullptr;
+    if (const Expr *Sole = Variable ? Kernel.soleValueOf(*Variable) : nullptr;
+        Sole && Kernel.declarationOf(*Variable)) {
+      Add(*Sole);
+    } else if (!Value) {
+      for (const Stmt *Inner : partsOf(Part))
+        Add(*Inner);
+    } else if (findSpan(Kernel.survey(), Size->getSourceRange()) &&
+               llvm::any_of(textOf(Kernel.survey(), *Size), llvm::isAlpha)) {
+      Lines.insert(fmt::format("static_assert({} == {}, \"The launch is sized for this.\");\n",
+                               operandTextOf(Kernel.survey(), *Size), *Value));
+    }
+  };
+  for (const Expr *Each : Copied)
+    Add(*Each);
+  return llvm::join(Lines, "");
 }
 
 void Coordinates::substitute(Copy &Text, const std::array<std::string, 2> &Texts) const {
-  const auto Put = [&](const Coordinate &Axis, const std::string &Value) {
-    for (const Expr *Place : Axis.Places) {
-      const Stmt *Above = Kernel.parentOf(*Place);
-      while (isa<ParenExpr, ImplicitCastExpr>(Above))
-        Above = Kernel.parentOf(*Above);
-      const auto *Setting = dyn_cast<BinaryOperator>(Above);
-      const bool IsWhole = isa<DeclStmt>(Above) || (Setting && Setting->getOpcode() == BO_Assign);
-      Text.replace(*Place, IsWhole ? Value
-                                   : fmt::format("static_cast<{}>({})",
-                                                 Place->getType().getAsString(), Value));
-    }
+  const auto Put = [&](const Expr &Place, const std::string &Value) {
+    const Stmt *Above = Kernel.parentOf(Place);
+    while (isa<ParenExpr, ImplicitCastExpr>(Above))
+      Above = Kernel.parentOf(*Above);
+    const auto *Setting = dyn_cast<BinaryOperator>(Above);
+    const bool IsWhole = isa<DeclStmt>(Above) || (Setting && Setting->getOpcode() == BO_Assign);
+    Text.replace(
+        Place,
+        IsWhole ? Value : fmt::format("static_cast<{}>({})", Place.getType().getAsString(), Value));
   };
   for (const auto &[Each, Value] : llvm::zip(Axes, Texts))
-    Put(Each, Value);
-  if (Layer)
-    Put(*Layer, Builtin{Builtin::BlockIdx, Layer->GridAxis}.spelling());
+    for (const Expr *Place : Each.Places)
+      Put(*Place, Value);
+  if (Number) {
+    for (const Expr *Place : Number->Places)
+      Put(*Place, numberText(Texts));
+    for (const auto &[Place, Size] : Parts.LayerPlaces)
+      Put(*Place, Size == 1 ? "blockIdx.x" : "blockIdx.x / " + sizeTextOf(Kernel, Size));
+  } else if (Layer) {
+    for (const Expr *Place : Layer->Places)
+      Put(*Place, Builtin{Builtin::BlockIdx, Layer->GridAxis}.spelling());
+  }
 }
 
 } // namespace gpuopt::transform::tiling

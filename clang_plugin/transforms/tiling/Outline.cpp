@@ -76,7 +76,8 @@ private:
 
   void read(const Stmt &Statement, bool IsLast) {
     const auto *If = dyn_cast<IfStmt>(&Statement);
-    const bool IsPlainIf = If && !If->getElse() && !If->getInit() && !If->getConditionVariable();
+    const bool IsSimpleIf = If && !If->getInit() && !If->getConditionVariable();
+    const bool IsPlainIf = IsSimpleIf && !If->getElse();
     const bool Leads = Target ? contains(Statement, *Target) : IsLast;
     if (&Statement == Target) {
       Out.TargetComment = std::exchange(Comment, "");
@@ -88,6 +89,14 @@ private:
       for (const Step &Each : guardsOf(*If->getCond(), false))
         add(Each);
       readBlock(*If->getThen());
+    } else if (IsPlainIf && !Leads && Into == &Out.Before &&
+               !statementsOf(*If->getThen()).empty() &&
+               endsWork(*statementsOf(*If->getThen()).back())) {
+      branchOff(*If, false);
+    } else if (Leads && IsLast && IsSimpleIf && Target && !contains(*If->getCond(), *Target)) {
+      const bool GoesOnInThen = contains(*If->getThen(), *Target);
+      branchOff(*If, GoesOnInThen);
+      readBlock(GoesOnInThen ? *If->getThen() : *If->getElse());
     } else if (Leads && IsLast && isa<CompoundStmt>(Statement)) {
       readBlock(Statement);
     } else if (Leads && IsLast && Target && isa<ForStmt>(Statement)) {
@@ -99,6 +108,25 @@ private:
     } else {
       plain(Statement);
     }
+  }
+
+  /// One side of If does an output's last work, and the other goes on.
+  void branchOff(const IfStmt &If, bool EndsInElse) {
+    const Stmt &Side = EndsInElse ? *If.getElse() : *If.getThen();
+    for (const Stmt *Each : statementsOf(Side))
+      if (!isa<CompoundStmt>(Side) || Each != statementsOf(Side).back() ||
+          !isa<ReturnStmt, ContinueStmt>(Each) || !endsWork(*Each))
+        requireNoJump(*Each);
+    add({.Kind = Step::Run, .Code = &Side, .Value = If.getCond(), .IsNegated = EndsInElse});
+    for (const Step &Each : guardsOf(*If.getCond(), !EndsInElse))
+      add(Each);
+  }
+
+  void requireNoJump(const Stmt &Statement) const {
+    if (const Effects Done = effectsOf(Kernel, Statement);
+        !Done.Returns.empty() || !Done.Jumps.empty())
+      throw Refusal(fmt::format("the statement on line {} may end the thread's work midway",
+                                Kernel.lineOf(Statement)));
   }
 
   void enter(const ForStmt &Loop) {
@@ -114,10 +142,7 @@ private:
   }
 
   void plain(const Stmt &Statement) {
-    if (const Effects Done = effectsOf(Kernel, Statement);
-        !Done.Returns.empty() || !Done.Jumps.empty())
-      throw Refusal(fmt::format("the statement on line {} may end the thread's work midway",
-                                Kernel.lineOf(Statement)));
+    requireNoJump(Statement);
     const auto *Setting = dyn_cast<BinaryOperator>(&Statement);
     const VarDecl *Set = Setting ? variableOf(*Setting->getLHS()) : nullptr;
     if (const auto *Group = dyn_cast<DeclStmt>(&Statement)) {

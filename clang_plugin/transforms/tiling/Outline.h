@@ -17,7 +17,9 @@ struct Step {
   const Stmt *Code = nullptr; ///< Of a guard, the condition.
   /// Null for the declaration of a type. In a guard, it means that Variable is at least Code.
   const VarDecl *Variable = nullptr;
-  const Expr *Value = nullptr; ///< That the variable starts with.
+  /// That the variable starts with. A statement that has one is a side branch: it runs only if
+  /// Value holds, and a guard follows that turns those outputs away.
+  const Expr *Value = nullptr;
   bool IsNegated = false;
   std::string Above, Beside; ///< Comments.
 };
@@ -28,7 +30,7 @@ Steps guardsOf(const Expr &Condition, bool Negated);
 
 struct Outline {
   /// Without a Target, all steps come Before. Throws Refusal unless Target is reached through
-  /// nothing but blocks, counted loops and `if`s without `else`, each of which ends its block.
+  /// nothing but blocks, counted loops and `if`s, each of which ends its block.
   Outline(const KernelCode &Kernel, const Stmt *Target);
 
   Steps Before, After;

@@ -84,6 +84,23 @@ std::string Phase::declarationOf(const Step &Each) const {
                      Shared.Text.text(*Each.Value));
 }
 
+std::string Phase::statementOf(const Step &Each) const {
+  if (!Each.Value)
+    return Shared.Text.statement(*Each.Code);
+  if (!Shared.Known.variationOf(*Each.Value))
+    throw Refusal(
+        fmt::format("the test on line {} cannot be made twice", Shared.Kernel.lineOf(*Each.Value)));
+  std::string Text;
+  for (const Stmt *Part : statementsOf(*Each.Code))
+    if (!isa<ReturnStmt, ContinueStmt>(Part))
+      Text += Shared.Text.text(withComments(Shared.Kernel.survey(),
+                                            statementSpanOf(Shared.Kernel.survey(), *Part))) +
+              "\n";
+  return fmt::format(
+      "if ({}) {{\n{}}}",
+      conditionOf({.Kind = Step::Guard, .Code = Each.Value, .IsNegated = Each.IsNegated}), Text);
+}
+
 std::string Phase::conditionOf(const Step &Guard) const {
   const Expr &Written = *cast<Expr>(Guard.Code);
   const std::string Text = Shared.Text.text(Written);
@@ -108,12 +125,12 @@ void Phase::add(const Step &Each, const std::optional<std::string> &Instead) {
   const bool IsGuard = Each.Kind == Step::Guard;
   Line Next{Instead                  ? *Instead
             : IsGuard                ? conditionOf(Each)
-            : Each.Kind == Step::Run ? Shared.Text.statement(*Each.Code)
+            : Each.Kind == Step::Run ? statementOf(Each)
                                      : declarationOf(Each),
             IsGuard,
             Each.Variable && !IsGuard && Shared.Known.variationOf(*Each.Variable).has_value()};
   if (!(Each.Above + Each.Beside).empty() &&
-      Shared.Commented.insert(Each.Value ? Each.Value : Each.Code).second) {
+      Shared.Commented.insert(Each.Variable && Each.Value ? Each.Value : Each.Code).second) {
     Next.Comment = Each.Above;
     Next.Text += Each.Beside;
   }

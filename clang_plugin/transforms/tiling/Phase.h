@@ -54,6 +54,7 @@ private:
   };
 
   std::string declarationOf(const Step &Each) const;
+  std::string statementOf(const Step &Each) const;
   std::string conditionOf(const Step &Guard) const;
 
   PhaseContext &Shared;

@@ -59,8 +59,9 @@ bool skipsOneTurn(const Step &Guard) {
 
 } // namespace
 
-TilePlan::TilePlan(const KernelCode &Kernel, const CountedLoop &Loop)
-    : Kernel(Kernel), Loop(Loop), Flat(Kernel, Loop.Loop), Points(Kernel, Flat, Loop.Loop) {
+TilePlan::TilePlan(const KernelCode &Kernel, const CountedLoop &Loop, const ForStmt &Nest)
+    : Kernel(Kernel), Loop(Loop), Nest(Nest), Flat(Kernel, &Nest), Points(Kernel, Flat, &Nest),
+      HasSeparateGuards(!Points.Number) {
   const Stmt &Body = *Loop.Loop->getBody();
   const Effects Done = effectsOf(Kernel, Body);
   if (Loop.stride(Kernel) != 1 || (Loop.Test != BO_LT && Loop.Test != BO_LE) ||
@@ -73,6 +74,7 @@ TilePlan::TilePlan(const KernelCode &Kernel, const CountedLoop &Loop)
   if (!isOnlyACounter(Kernel, *Loop.Counter))
     throw Refusal(Loop.Counter->getNameAsString() + " is used outside its loop");
 
+  readNest();
   Points.Known.give(*Loop.Counter, WithTurn);
   for (const DeclStmt *Group : allIn<DeclStmt>(Body))
     for (const VarDecl *Each : declaredIn(*Group)) {
@@ -109,6 +111,38 @@ TilePlan::TilePlan(const KernelCode &Kernel, const CountedLoop &Loop)
   assumeDisjoint(Done);
 }
 
+void TilePlan::readNest() {
+  for (const Stmt *Outer = &Nest; Outer != Loop.Loop;) {
+    const std::optional<CountedLoop> Head = countedLoopOf(Kernel, *Outer);
+    const auto IsUniform = [&](const Expr *Part) {
+      return !Part || known().variationOf(*Part) == 0;
+    };
+    const auto Refuse = [&] {
+      throw Refusal(fmt::format("the threads of a block cannot run the loop on line {} in step",
+                                Kernel.lineOf(*Outer)));
+    };
+    if (!Head || !IsUniform(Head->Start) || !IsUniform(Head->Bound) || !IsUniform(Head->Step) ||
+        !isOnlyACounter(Kernel, *Head->Counter))
+      Refuse();
+    Points.Known.give(*Head->Counter, WithTurn);
+    const std::vector<const Stmt *> All = statementsOf(*Head->Loop->getBody());
+    for (const Stmt *Each : llvm::drop_end(All)) {
+      if (!isa<DeclStmt>(Each) || declaredIn(*Each).empty())
+        Refuse();
+      for (const VarDecl *Variable : declaredIn(*Each)) {
+        Points.Known.learn(
+            Inner.emplace_back(Step{Step::Declare, Each, Variable, Variable->getInit()}));
+        if (!known().variationOf(*Variable))
+          Refuse();
+      }
+    }
+    if (!isa<ForStmt>(withoutPragma(*All.back())))
+      Refuse();
+    Around.push_back(*Head);
+    Outer = &withoutPragma(*All.back());
+  }
+}
+
 Nodes TilePlan::sites() const {
   Nodes All;
   for (const Tile &Each : Tiles)
@@ -130,7 +164,7 @@ void TilePlan::findSums(const Effects &Done) {
                          llvm::all_of(Needed, [&](const VarDecl *Each) {
                            const DeclStmt *Declared = Kernel.declarationOf(*Each);
                            return (known().variationOf(*Each).value_or(WithTurn) & WithTurn) == 0 &&
-                                  !(Declared && contains(Body, *Declared));
+                                  !(Declared && contains(Nest, *Declared));
                          });
     const std::optional<Steps> Conditions = conditionsOf(Kernel, *Store.Node, Body);
     Element Sum{Store};
@@ -163,7 +197,7 @@ void TilePlan::addTile(const MemoryAccess &Load) {
   if (Varies != WithTurn)
     Made.Axis = (Varies & WithColumn) != 0 ? 0 : 1;
   Made.IsContiguousInTurns = isContiguous(Kernel, Load, Symbol::of(*Loop.Counter));
-  if (Made.Axis && isContiguous(Kernel, Load, Points.Axes[*Made.Axis].Walk))
+  if (Made.Axis && Points.walks(Load, *Made.Axis))
     Made.IsContiguousInTurns = false;
   // With one coordinate, no other output reads it. A tile then only serves to coalesce it.
   if (Made.Axis && Points.Axes.size() == 1 && !Made.IsContiguousInTurns)
@@ -208,7 +242,7 @@ void TilePlan::findState() {
       return Kernel.useOf(*Mention) == Use::Escape;
     });
     const bool IsSetBefore = Each.Value || IsMentioned(Flat.Before, Variable);
-    if (!mentions(*Loop.Loop, Variable) &&
+    if (!mentions(Nest, Variable) &&
         !(IsSetBefore && (Escapes || IsMentioned(Flat.After, Variable))))
       continue;
     if (!isPlainData(Variable.getType(), Kernel.context()) || !Variable.hasLocalStorage())

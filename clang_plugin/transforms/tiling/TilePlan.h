@@ -19,14 +19,16 @@ struct Tile : Element {
 };
 
 struct TilePlan {
-  /// Throws Refusal.
-  TilePlan(const KernelCode &Kernel, const CountedLoop &Loop);
+  /// Nest is Loop, or a loop round it that the block's threads are to run in step. Throws Refusal.
+  TilePlan(const KernelCode &Kernel, const CountedLoop &Loop, const ForStmt &Nest);
 
   const KernelCode &Kernel;
   CountedLoop Loop;
+  const ForStmt &Nest;
+  std::vector<CountedLoop> Around; ///< The other loops of the nest, from the outside in.
   Outline Flat;
   Coordinates Points;
-  /// The declarations in the loop's body that can be repeated where tiles are loaded.
+  /// The declarations in the nest that can be repeated where tiles are loaded.
   Steps Inner;
   std::vector<Tile> Tiles;
   /// Places in memory that the loop updates in every turn, and that become registers.
@@ -47,6 +49,7 @@ struct TilePlan {
   Nodes sites() const;
 
 private:
+  void readNest();
   void findSums(const Effects &Done);
   void addTile(const MemoryAccess &Load);
   void findState();

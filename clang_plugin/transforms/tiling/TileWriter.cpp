@@ -18,6 +18,8 @@ struct AxisNames {
   std::string Place;     ///< In the tile.
   std::string Output;    ///< Counts a thread's outputs.
   std::string Extent;    ///< Empty if the kernel's own guard is enough.
+  std::string Own;       ///< The thread's place among those of its block.
+  std::string Uses;      ///< The thread's own part of the next flags.
   std::string Used;      ///< Shared flags, if the guards cannot tell what may be loaded.
 
   std::string coordinate() const { return First + " + " + Place; }
@@ -34,6 +36,8 @@ public:
     for (const auto &[Each, Names] : llvm::zip(Plan.Points.Axes, Axes))
       if (Each.Counter)
         Shared.Given[Each.Counter] = Names.coordinate();
+    for (const CountedLoop &Each : Plan.Around)
+      Shared.Outer.insert(Each.Counter);
     for (const VarDecl *Each : Plan.State) {
       Shared.Text.rename(*Each, Each->getNameAsString() + Subscripts);
       Shared.Outer.insert(Each);
@@ -51,15 +55,22 @@ public:
 private:
   std::string name(std::string_view Words) { return Edit.freshName(Kernel.function(), Words); }
 
+  /// A wide load of shared memory serves twice as many lanes at once if they agree in pairs.
+  bool pairsLanes() const {
+    return Axes.size() == 2 && Shape.Threads[0] == 16 && Shape.Outputs[0] > 1;
+  }
+
   void chooseNames() {
-    const std::array<std::string, 2> Extents =
-        Plan.Points.relaunch(Edit, Shape.Threads, {Shape.covered(0), Shape.covered(1)});
+    Below = Plan.Points.relaunch(Edit, Shape.Threads, {Shape.covered(0), Shape.covered(1)});
     for (const auto &[Index, Names] : llvm::enumerate(Axes)) {
       const std::string Line = Axes.size() == 1 ? "output" : Index == 0 ? "column" : "row";
       Names = {.Size = name("tile " + Line + "s"),
                .First = name("first " + Line),
                .Place = name("local " + Line),
-               .Extent = Extents[Index]};
+               .Extent = Below.OfAxes[Index],
+               .Own = pairsLanes()
+                          ? name("thread " + Line)
+                          : Builtin{Builtin::ThreadIdx, static_cast<unsigned>(Index)}.spelling()};
       if (Shape.Outputs[Index] > 1) {
         Names.PerThread = name(Line + "s per thread");
         Names.Output = name(Index == 0 ? "v" : "u");
@@ -67,8 +78,10 @@ private:
         Dimensions.insert(0, "[" + Names.PerThread + "]");
       }
       if (!Plan.HasSeparateGuards &&
-          llvm::any_of(Plan.Tiles, [&](const Tile &Each) { return Each.Axis == Index; }))
+          llvm::any_of(Plan.Tiles, [&](const Tile &Each) { return Each.Axis == Index; })) {
         Names.Used = name("is " + Line + " used");
+        Names.Uses = name("uses " + Line);
+      }
     }
     TileTurns = name("tile depth");
     BlockThreads = name("block threads");
@@ -76,11 +89,15 @@ private:
     FirstTurn = name("first " + Plan.Loop.Counter->getNameAsString());
     Turn = name("step");
     Turns = name("steps");
+    NextTurns = Shape.Prefetches ? name("next steps") : Turns;
     Part = name("part");
     if (!Plan.IsHarmless || !Plan.HasPureGuards)
       Active = name("is active");
-    for (const Tile &Each : Plan.Tiles)
+    for (const Tile &Each : Plan.Tiles) {
       NameOf[&Each] = name(wordsOf(Each.First.At) + " tile");
+      if (Shape.Prefetches && Each.Axis)
+        NextOf[&Each] = name(wordsOf(Each.First.At) + " next");
+    }
     for (const Element &Each : Plan.Sums)
       NameOf[&Each] = name(wordsOf(Each.First.At) + " value");
   }
@@ -102,6 +119,7 @@ private:
     Outputs.push_back(format("{} = {}", BlockThreads, Shape.Threads[0] * Shape.Threads[1]));
     Text += format("constexpr int {}, {} = {};\nconstexpr int {};\n", llvm::join(Sizes, ", "),
                    TileTurns, Shape.Turns, llvm::join(Outputs, ", "));
+    Text += Plan.Points.assertions();
     Phase Uniform(Shared);
     for (const Step &Each : Plan.Flat.Before)
       if (Each.Kind == Step::Declare &&
@@ -120,6 +138,11 @@ private:
     }
     if (Axes.size() == 2)
       Text += format("const int {} = threadIdx.y * blockDim.x + threadIdx.x;\n", Thread);
+    if (pairsLanes())
+      Text += format("// Lanes read the tiles in pairs, which shared memory serves twice as fast.\n"
+                     "const int {1} = {0} % 32 / 4 * 2 + {0} % 2;\n"
+                     "const int {2} = {0} / 32 * 2 + {0} / 2 % 2;\n",
+                     Thread, Axes[0].Own, Axes[1].Own);
     for (const auto &[Each, Names] : llvm::zip(Plan.Points.Axes, Axes))
       Text += format("const int {} = {} * {};\n", Names.First,
                      Builtin{Builtin::BlockIdx, Each.GridAxis}.spelling(), Names.Size);
@@ -147,7 +170,7 @@ private:
 
   std::string placeAlong(unsigned Axis) const {
     const AxisNames &Names = Axes[Axis];
-    const std::string Own = Builtin{Builtin::ThreadIdx, Axis}.spelling();
+    const std::string &Own = Names.Own;
     if (Names.PerThread.empty())
       return Own;
     if (Axes.size() == 1)
@@ -158,21 +181,25 @@ private:
                   Names.Size, Names.PerThread, Own);
   }
 
+  static std::string outputLoopOf(const AxisNames &Names) {
+    return Names.PerThread.empty() ? ""
+                                   : format("#pragma unroll\nfor (int {0} = 0; {0} < {1}; ++{0})\n",
+                                            Names.Output, Names.PerThread);
+  }
+
   std::string forEachOutput(std::string Text) const {
     for (const auto &[Axis, Names] : llvm::enumerate(Axes))
       if (StringRef(Text).contains(Names.Place))
         Text = format("const int {} = {};\n{}", Names.Place, placeAlong(Axis), Text);
     std::string Heads;
     for (const AxisNames &Names : llvm::reverse(Axes))
-      if (!Names.PerThread.empty())
-        Heads += format("#pragma unroll\nfor (int {0} = 0; {0} < {1}; ++{0})\n", Names.Output,
-                        Names.PerThread);
+      Heads += outputLoopOf(Names);
     return Heads + "{\n" + Text + "}\n";
   }
 
   void addBounds(Phase &Into) const {
-    for (const AxisNames &Each : Axes)
-      Into.addFirstGuard(Each.bound());
+    Into.addFirstGuard(llvm::join(
+        Plan.Points.testsOf(Below, {Axes.front().coordinate(), Axes.back().coordinate()}), " && "));
   }
 
   /// In place of the declaration of a variable that each output keeps.
@@ -200,7 +227,7 @@ private:
     const bool IsLast =
         llvm::all_of(llvm::drop_begin(Plan.Flat.Before, &Each - Plan.Flat.Before.data() + 1),
                      [](const Step &Later) { return Later.Kind == Step::Declare && !Later.Value; });
-    if (!IsLast || Each.Kind != Step::Run || !Setting || !Setting->isAssignmentOp() ||
+    if (!IsLast || Each.Kind != Step::Run || Each.Value || !Setting || !Setting->isAssignmentOp() ||
         Plan.Points.RunOnce.contains(Setting) || Plan.Sums.size() != 1)
       return nullptr;
     const Address Target = addressOf(Kernel, *Setting->getLHS());
@@ -260,22 +287,31 @@ private:
         Out.add(loadOf(Each));
     if (!Active.empty())
       Out.add(Active + Subscripts + " = true;");
-    for (const AxisNames &Each : Axes)
-      if (!Each.Used.empty())
-        Out.add(format("atomicOr(&{}[{}], 1);", Each.Used, Each.Place));
+    std::string Flags, Marks;
+    for (const auto &[Axis, Each] : llvm::enumerate(Axes)) {
+      if (Each.Used.empty())
+        continue;
+      const bool IsOne = Each.PerThread.empty();
+      const std::string Flag = IsOne ? Each.Uses : format("{}[{}]", Each.Uses, Each.Output);
+      Flags += format("bool {}{} = {{}};\n", Each.Uses, IsOne ? "" : "[" + Each.PerThread + "]");
+      Out.add(Flag + " = true;");
+      Marks += format("{}if ({})\natomicOr(&{}[{}], 1);\n", outputLoopOf(Each), Flag, Each.Used,
+                      placeAlong(Axis));
+    }
     const std::string HasWork = name("has work");
     Out.add(HasWork + " = true;");
     addBounds(Out);
-    return format("bool {0} = false;\n{1}if (!__syncthreads_or({0}))\nreturn;\n", HasWork,
-                  forEachOutput(Out.text()));
+    return format("bool {0} = false;\n{1}{2}{3}if (!__syncthreads_or({0}))\nreturn;\n", HasWork,
+                  Flags, forEachOutput(Out.text()), Marks);
   }
 
-  void addCounter(Phase &Into, const Variables &Needed) const {
-    if (Needed.contains(Plan.Loop.Counter))
+  /// Takes the counter out of Needed. First is the counter's value in the tile's first step.
+  void addCounter(Phase &Into, Variables &Needed, const std::string &First) const {
+    if (Needed.erase(Plan.Loop.Counter) > 0)
       Into.add(
           format("const {} = {} + {};",
                  declaratorOf(Kernel, *Plan.Loop.Counter, Plan.Loop.Counter->getNameAsString()),
-                 FirstTurn, Turn));
+                 First, Turn));
   }
 
   std::string elementOf(const Tile &Each) const {
@@ -300,11 +336,10 @@ private:
         Known.addNeeds(Condition, Needed);
     }
     Phase Out(Shared);
-    addCounter(Out, Needed);
-    Needed.erase(Plan.Loop.Counter);
+    addCounter(Out, Needed, FirstTurn);
     if (Axis) {
       const AxisNames &Names = Axes[*Axis];
-      Out.addGuard(Turn + " < " + Turns);
+      Out.addGuard(Turn + " < " + NextTurns);
       if (!Names.Used.empty() || !Names.Extent.empty())
         Out.addGuard(Names.Used.empty() ? Names.bound() : Names.Used + "[" + Names.Place + "]");
     }
@@ -321,18 +356,37 @@ private:
       const std::string Load = Shared.Text.text(*Each->First.Node);
       const std::string Zero =
           Each->First.Type->isRecordType() ? elementTypeOf(Kernel, Each->First) + "()" : "0";
-      Text += format("{} = {};\n", elementOf(*Each),
+      Text += format("{} = {};\n", NextOf.contains(Each) ? nextOf(*Each) : elementOf(*Each),
                      Condition.empty() ? Load : format("{} ? {} : {}", Condition, Load, Zero));
     }
-    if (!Axis)
-      return format("for (int {0} = {1}; {0} < {2}; {0} += {3}) {{\n{4}}}\n", Turn, Thread, Turns,
-                    BlockThreads, Text);
-    const AxisNames &Names = Axes[*Axis];
-    const bool InTurns = Group[0]->IsContiguousInTurns;
-    return format("#pragma unroll\nfor (int {0} = 0; {0} < {1} * {2}; {0} += {3}) {{\n"
-                  "const int {5} = ({0} + {4}) % {7};\nconst int {6} = ({0} + {4}) / {7};\n{8}}}\n",
-                  Part, TileTurns, Names.Size, BlockThreads, Thread, InTurns ? Turn : Names.Place,
-                  InTurns ? Names.Place : Turn, InTurns ? TileTurns : Names.Size, Text);
+    return forEachElement(*Group[0], Text);
+  }
+
+  std::string nextOf(const Tile &Each) const { return format("{}[{}]", NextOf.at(&Each), Part); }
+
+  /// How many of the tile's elements each thread loads.
+  std::string shareOf(const Tile &Each) const {
+    return format("{} * {} / {}", TileTurns, Axes[*Each.Axis].Size, BlockThreads);
+  }
+
+  /// Shares the tile's elements out, so that lanes take neighbours in global memory.
+  std::string forEachElement(const Tile &Each, const std::string &Text) const {
+    if (!Each.Axis)
+      return format("for (int {0} = {1}; {0} < {2}; {0} += {3}) {{\n{4}}}\n", Turn, Thread,
+                    NextTurns, BlockThreads, Text);
+    const AxisNames &Names = Axes[*Each.Axis];
+    const bool InTurns = Each.IsContiguousInTurns;
+    const std::string &Width = InTurns ? TileTurns : Names.Size;
+    const bool Divides =
+        Shape.Threads[0] * Shape.Threads[1] % (InTurns ? Shape.Turns : Shape.covered(*Each.Axis)) ==
+        0;
+    const std::string Slot =
+        Divides ? Thread : format("({} * {} + {})", Part, BlockThreads, Thread);
+    return format("#pragma unroll\nfor (int {0} = 0; {0} < {1}; ++{0}) {{\n"
+                  "const int {2} = {4} % {5};\nconst int {3} = {4} / {5}{6};\n{7}}}\n",
+                  Part, shareOf(Each), InTurns ? Turn : Names.Place, InTurns ? Names.Place : Turn,
+                  Slot, Width,
+                  Divides ? format(" + {} * ({} / {})", Part, BlockThreads, Width) : "", Text);
   }
 
   /// One turn for one output.
@@ -361,10 +415,10 @@ private:
         Text.replace(Bytes, "");
       }
     Phase Out(Shared);
-    addCounter(Out, Needed);
-    Needed.erase(Plan.Loop.Counter);
-    for (const Step &Each : Plan.Flat.Before)
-      Out.addIfNeeded(Each, Needed);
+    addCounter(Out, Needed, Shape.Prefetches ? FirstTurn + " - " + TileTurns : FirstTurn);
+    for (const Step &Each : llvm::concat<const Step>(Plan.Flat.Before, Plan.Inner))
+      if (!contains(Body, *Each.Code))
+        Out.addIfNeeded(Each, Needed);
     if (!Plan.IsHarmless)
       Out.addGuard(Active + Subscripts);
     const auto *Block = dyn_cast<CompoundStmt>(&Body);
@@ -376,24 +430,56 @@ private:
   }
 
   std::string loop() {
-    const CountedLoop &Loop = Plan.Loop;
-    const std::string Bound = operandTextOf(Kernel.survey(), *Loop.Bound);
-    const std::string Left =
-        format("{} - {}{}", Bound, FirstTurn, Loop.Test == BO_LE ? " + 1" : "");
-    std::string Text = format(
-        "{0}for ({1} = {2}; {3} {4} {5}; {3} += {6}) {{\nconst int {7} = {8} < {6} ? {8} : {6};\n",
-        Plan.Flat.TargetComment, declaratorOf(Kernel, *Loop.Counter, FirstTurn),
-        Shared.Text.text(*Loop.Start), FirstTurn, Loop.Test == BO_LE ? "<=" : "<", Bound, TileTurns,
-        Turns, Left);
     std::map<std::pair<std::optional<unsigned>, bool>, std::vector<const Tile *>> Groups;
     for (const Tile &Each : Plan.Tiles)
       Groups[{Each.Axis, Each.Axis && Each.IsContiguousInTurns}].push_back(&Each);
-    for (const auto &[Key, Group] : Groups)
-      Text += loadsOf(Group);
-    const std::string Work = forEachOutput(turn());
-    return Text + format("__syncthreads();\n#pragma unroll 8\nfor (int {0} = 0; {0} < {1}; ++{0}) "
-                         "{2}__syncthreads();\n}}\n",
-                         Turn, Turns, Subscripts.empty() ? Work : "{\n" + Work + "}\n");
+    std::string Registers, Fetches, Stores;
+    for (const auto &[Key, Group] : Groups) {
+      if (!NextOf.contains(Group[0])) {
+        Stores += loadsOf(Group);
+        continue;
+      }
+      std::string Moves;
+      for (const Tile *Each : Group) {
+        Registers += format("{} {}[{}];\n", elementTypeOf(Kernel, Each->First), NextOf.at(Each),
+                            shareOf(*Each));
+        Moves += format("{} = {};\n", elementOf(*Each), nextOf(*Each));
+      }
+      Fetches += loadsOf(Group);
+      Stores += forEachElement(*Group[0], Moves);
+    }
+    const std::string Outputs = forEachOutput(turn());
+    const std::string Work =
+        format("#pragma unroll 8\nfor (int {0} = 0; {0} < {1}; ++{0}) {2}", Turn, Turns,
+               Subscripts.empty() ? Outputs : "{\n" + Outputs + "}\n");
+
+    const CountedLoop &Loop = Plan.Loop;
+    const std::string Bound = operandTextOf(Kernel.survey(), *Loop.Bound);
+    const std::string Test = format("{} {} {}", FirstTurn, Loop.Test == BO_LE ? "<=" : "<", Bound);
+    const std::string Count = format("{0} - {1}{2} < {3} ? {0} - {1}{2} : {3}", Bound, FirstTurn,
+                                     Loop.Test == BO_LE ? " + 1" : "", TileTurns);
+    const std::string Start = format("{} = {}", declaratorOf(Kernel, *Loop.Counter, FirstTurn),
+                                     Shared.Text.text(*Loop.Start));
+    if (!Shape.Prefetches)
+      return inNest(format("for ({}; {}; {} += {}) {{\nconst int {} = {};\n"
+                           "{}__syncthreads();\n{}__syncthreads();\n}}\n",
+                           Start, Test, FirstTurn, TileTurns, Turns, Count, Stores, Work));
+    return inNest(
+        format("int {4} = 0; // That the tiles hold.\nfor ({0}; {1} || {4} > 0; {2} += {3}) {{\n"
+               "// The next tiles are on their way to registers while these are used.\n"
+               "const int {5} = {1} ? ({6}) : 0;\n{7}{8}__syncthreads();\n"
+               "{9}__syncthreads();\n{4} = {5};\n}}\n",
+               Start, Test, FirstTurn, TileTurns, Turns, NextTurns, Count, Registers + Fetches,
+               Work, Stores));
+  }
+
+  std::string inNest(std::string Text) const {
+    for (const CountedLoop &Each : llvm::reverse(Plan.Around))
+      Text = format("for ({} = {}; {}; {}) {{\n{}}}\n",
+                    declaratorOf(Kernel, *Each.Counter, Each.Counter->getNameAsString()),
+                    Shared.Text.text(*Each.Start), Shared.Text.text(*Each.Loop->getCond()),
+                    Shared.Text.text(*Each.Loop->getInc()), Text);
+    return Plan.Flat.TargetComment + Text;
   }
 
   std::string epilogue() {
@@ -432,8 +518,11 @@ private:
   Draft &Edit;
   PhaseContext Shared;
   std::vector<AxisNames> Axes;
+  Limits Below;
   std::map<const Element *, std::string> NameOf;
+  std::map<const Tile *, std::string> NextOf; ///< The registers into which a tile is prefetched.
   std::string TileTurns, BlockThreads, Thread, FirstTurn, Turn, Turns, Part;
+  std::string NextTurns;              ///< How many are being loaded.
   std::string Active;                 ///< Empty if no flag is needed for each output.
   std::string Subscripts, Dimensions; ///< Of the arrays that have an element for each output.
 };

@@ -10,6 +10,7 @@ struct TileShape {
   std::array<unsigned, 2> Threads{1, 1};
   std::array<unsigned, 2> Outputs{1, 1}; ///< Of each thread.
   unsigned Turns = 0;                    ///< In a tile.
+  bool Prefetches = false; ///< The next tiles are loaded into registers while these are used.
 
   unsigned covered(unsigned Axis) const { return Threads[Axis] * Outputs[Axis]; }
   /// Elements at the end of each of a tile's rows. They spread a transposing store over the banks,

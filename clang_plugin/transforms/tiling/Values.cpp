@@ -75,7 +75,7 @@ void Values::addNeeds(const Step &Each, Variables &Into, const Nodes &Skipped) c
     Into.insert(Each.Variable);
   if (Each.Kind == Step::Guard || Each.Kind == Step::Run)
     addNeeds(*Each.Code, Into, Skipped);
-  else if (Each.Kind == Step::Declare && Each.Value)
+  if (Each.Kind != Step::Loop && Each.Value)
     addNeeds(*Each.Value, Into, Skipped);
 }
 
