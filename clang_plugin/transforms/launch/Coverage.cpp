@@ -51,8 +51,16 @@ std::optional<Formula> extentOf(const WrittenLaunch &Launch, unsigned Axis) {
     Blocks = Formula(*Blocks.Definition);
   const Formula Size = Launch.valueOf(term::block(Axis)).expanded();
   if (Blocks.Kind == Formula::DivideUp && Blocks.Operands[1].expanded().isSameAs(Size))
-    return Blocks.Operands[0].expanded();
+    return Blocks.Operands[0];
   return std::nullopt;
+}
+
+/// True if a macro or a named constant has a part in it, whose value an edit must not write out.
+bool hasNamedConstant(const Formula &Whole) {
+  return Whole.hasLeaf([](const Formula &Leaf) {
+    return Leaf.Constant ||
+           (Leaf.Definition && (!Leaf.Variable || hasNamedConstant(*Leaf.Definition)));
+  });
 }
 
 } // namespace
@@ -165,12 +173,14 @@ Covering coveringOf(const KernelCode &Kernel, const Polynomial &Bound, unsigned 
       const WrittenLaunch Launch(Where.Host, *Call, Kernel.arguments());
       const std::optional<Formula> Extent = extentOf(Launch, Axis);
       const Polynomial Reach =
-          Extent.value_or(Launch.formulaOf(threadsAlong(Axis)).expanded()).polynomial();
+          Extent.value_or(Launch.formulaOf(threadsAlong(Axis))).expanded().polynomial();
       const int64_t Spare =
           (Reach - Launch.formulaOf(*Needed).expanded().polynomial()).constant().value_or(-1);
       const bool IsEnough = Largest && Reach.constant() >= Largest;
       IsWritten &= Spare >= 0 || IsEnough;
-      Extents.push_back(!Extent      ? std::nullopt
+      // An argument that is the whole extent is written as the launch passes it.
+      const bool IsArgument = Spare == 0 && Needed->Kind == LaunchTerm::Argument;
+      Extents.push_back(!Extent || (!IsArgument && hasNamedConstant(*Extent)) ? std::nullopt
                         : Spare >= 0 ? termOf(Kernel, Bound + Spare)
                                      : termOf(Kernel, Reach));
     }

@@ -131,7 +131,19 @@ __global__ void l_every_column_counts(int *sums, int *marks, int n) {
   }
 }
 
+// CHECK-LABEL: kernel m_named_size
+// CHECK: offer block-shape
+// CHECK: run: passed
+// CHECK: + m_named_size<<<{{.*}}CELLS
+#define CELLS 1000
+__global__ void m_named_size(float *x) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < CELLS)
+    x[i] += i;
+}
+
 void runAll(int n, int m) {
+  m_named_size<<<(CELLS + 255) / 256, 256>>>(buffer<float>(CELLS));
   k_first_column<<<1, dim3(8, 4)>>>(buffer<int>(n), zeros<int>(n), zeros<int>(n), n);
   l_every_column_counts<<<1, dim3(8, 4)>>>(zeros<int>(n), zeros<int>(n), n);
   a_guarded<<<(n * m + 31) / 32, 32>>>(buffer<float>(n * m), n * m);
