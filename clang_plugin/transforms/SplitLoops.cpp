@@ -1,5 +1,6 @@
 /// Gives each thread's loops to a team of threads: part of a warp, a warp, a block or a column.
 #include "clang_plugin/transforms/split/Gain.h"
+#include "clang_plugin/transforms/split/Staging.h"
 #include "clang_plugin/transforms/split/Writer.h"
 
 #include <deque>
@@ -86,7 +87,9 @@ void addOptions(const KernelCode &Kernel, const SplitPlan &Plan, bool IsInner,
                 std::vector<Option> &Into) {
   const GainModel Model(Kernel, Plan);
   const bool HasSpareAxis = !usesRows(Kernel);
-  const bool HasColumns = HasSpareAxis && teamsMeetTogether(Kernel, Plan);
+  // Further rows would each stage all of shared memory again.
+  const bool HasColumns = HasSpareAxis && teamsMeetTogether(Kernel, Plan) &&
+                          workOf(Kernel).size() == Kernel.body().size();
   const unsigned MostThreads = mostThreadsOf(Kernel);
   for (const TeamShape &Shape : Shapes)
     if ((Shape.Kind != TeamShape::Block || HasSpareAxis) &&
@@ -106,7 +109,7 @@ void offer(const KernelCode &Kernel, const Option &Chosen, Offers &Out) {
             std::vector<std::string> Lines;
             for (const ParallelLoop *Each : Chosen.Plan->loops())
               Lines.push_back(std::to_string(Kernel.lineOf(*Each->Head.Loop)));
-            Edit.advise(fmt::format("Split each thread's loop{0} at line{0} {1} over {2}",
+            Edit.advise(fmt::format("split each thread's loop{0} at line{0} {1} over {2}",
                                     Lines.size() > 1 ? "s" : "", llvm::join(Lines, ", "),
                                     fmt::format(fmt::runtime(Teams[Shape.Kind]), Shape.Members)));
             Edit.promise(Chosen.Gain);
@@ -117,13 +120,15 @@ void offer(const KernelCode &Kernel, const Option &Chosen, Offers &Out) {
 
 void splitLoops(const KernelCode &Kernel, Offers &Out) {
   LoopFinder Finder(Kernel);
-  const std::vector<const ParallelLoop *> Outer = Finder.outermostIn(Kernel.body());
+  std::vector<const ParallelLoop *> Outer;
+  for (const Stmt *Each : workOf(Kernel))
+    llvm::append_range(Outer, Finder.outermostIn(*Each));
   if (Outer.empty() && !Finder.FirstRefusal.empty())
     throw Refusal(Finder.FirstRefusal);
   if (Outer.empty())
     return;
   const Effects Done = effectsOf(Kernel, Kernel.body());
-  if (Done.cooperates())
+  if (cooperatesInWork(Kernel))
     throw Refusal(Done.Opaque.empty() ? "its threads already work together"
                                       : fmt::format("line {} must not run more often than it does",
                                                     Kernel.lineOf(*Done.Opaque.front())));

@@ -2,6 +2,7 @@
 
 #include "clang_plugin/transforms/kit/Dependence.h"
 #include "clang_plugin/transforms/reductions/Liveness.h"
+#include "clang_plugin/transforms/split/Staging.h"
 
 namespace gpuopt::transform {
 namespace {
@@ -65,7 +66,9 @@ private:
   }
 
   void walkBlock(const CompoundStmt &Block) {
-    const llvm::ArrayRef<const Stmt *> All(Block.body_begin(), Block.body_end());
+    const llvm::ArrayRef<const Stmt *> All =
+        &Block == &Kernel.body() ? workOf(Kernel)
+                                 : llvm::ArrayRef(Block.body_begin(), Block.body_end());
     size_t Shared = All.size();
     while (Shared > 0 && !holdsLoop(*All[Shared - 1]))
       --Shared;

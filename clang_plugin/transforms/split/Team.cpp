@@ -3,6 +3,7 @@
 #include "clang_plugin/transforms/kit/Effects.h"
 #include "clang_plugin/transforms/kit/Launches.h"
 #include "clang_plugin/transforms/reductions/Collectives.h"
+#include "clang_plugin/transforms/split/Staging.h"
 
 namespace gpuopt::transform {
 namespace {
@@ -43,7 +44,8 @@ Team::Team(const KernelCode &Kernel, Draft &Edit, TeamShape Shape)
   chooseLaunch();
   if (!IsExact)
     Declarations += fmt::format("if ({} >= {})\nreturn;\n", item(), oldThreads());
-  rewriteIndices(Kernel.body());
+  for (const Stmt *Each : workOf(Kernel))
+    rewriteIndices(*Each);
   Edit.relaunch(Change);
 }
 

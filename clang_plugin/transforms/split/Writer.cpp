@@ -1,6 +1,7 @@
 #include "clang_plugin/transforms/split/Writer.h"
 
 #include "clang_plugin/transforms/reductions/Collectives.h"
+#include "clang_plugin/transforms/split/Staging.h"
 
 namespace gpuopt::transform {
 namespace {
@@ -25,7 +26,7 @@ public:
                                     ? "A group of neighbouring lanes shares"
                                 : Crew.Shape.Kind == TeamShape::Block ? "A whole block shares"
                                                                       : "The block's rows share";
-    Edit.addBefore(Kernel, *Kernel.body().body_front(),
+    Edit.addBefore(Kernel, *workOf(Kernel).front(),
                    fmt::format("// {} the loops of each item, in place of one thread.\n{}", Subject,
                                Crew.declarations()));
     for (const auto &[Index, Step] : llvm::enumerate(Plan.Steps)) {

@@ -1,6 +1,6 @@
 // How launches are rewritten, shown with block-shape.
 //
-// RUN: try-transform --run -t block-shape -p block=256 --observe 4000000x3 --sizes 70x5,1x1 %s \
+// RUN: try-transform --run -t block-shape -p block=256 --observe 4000000x3000 --sizes 70x5,1x1 %s \
 // RUN:   | FileCheck %s
 // RUN: try-transform --light -t block-shape -p block=256 --unseen %s -- -DUNSEEN \
 // RUN:   | FileCheck %s --check-prefix=UNSEEN
