@@ -109,8 +109,7 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
   const Candidate *Fastest = Wanted.Thorough && !wasInterrupted() ? fastestOf(Tried) : nullptr;
   if (Fastest && !Fastest->Step.OnlyLaunch) {
     const StopScope Scope(Extras.get_token());
-    FixedCounts = inBackground(
-        [&, Copy = *Fastest] { return Shared.Tools.countedTwin(Versions->recipeOf(Copy)).get(); });
+    FixedCounts = inBackground([&, Copy = *Fastest] { return Versions->countedTwinOf(Copy); });
   }
   if (Tunes)
     attempt("not-tuned", [&] {
@@ -120,8 +119,7 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
   const std::vector<const Candidate *> Advised = addFindings(
       Diagnoses, Tried, Measured, About->Command ? About->Source.Build.Source : "", Report);
   if (!wasInterrupted())
-    pictureWarps(KernelView(*Known, Measured), Diagnoses, Advised, *Versions, Shared.Tools,
-                 Report.Findings);
+    pictureWarps(KernelView(*Known, Measured), Diagnoses, Advised, *Versions, Report.Findings);
   if (Measured.Counted)
     Report.Source = costsByLine(*Known, *Measured.Counted);
   if (Samples)
@@ -149,7 +147,10 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
     saveCandidates(Tried, Run / "twins" / Label);
   if (Shared.Options.Tuning || Shared.Options.Keep) {
     makeFolders(Run / "searches");
-    writeFile(Run / "searches" / (Label + ".txt"), logOf(Tried));
+    writeFile(Run / "searches" / (Label + ".txt"),
+              logOf(Tried) +
+                  (Won ? fmt::format("the winner's checks took {:.2f} s\n", Won->CheckTime.count())
+                       : ""));
   }
 }
 

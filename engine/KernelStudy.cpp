@@ -364,7 +364,14 @@ void KernelStudy::study(const Effort &Wanted) {
   if (About && !Versions)
     adopt(Origins[0], true);
   Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
-  attempt("not-replayed", [&] { replay(Measured, Wanted); });
+  attempt("not-replayed", [&] {
+    if (Known && Wanted.SearchLaunches && !Shared.Options.Tuning)
+      Versions->anticipate(*Known, observed({.Gpu = Record.Gpu,
+                                             .Input = Chosen->Contents,
+                                             .Uses = Record.Uses.value_or(Resources{}),
+                                             .TimeUs = Report.TimeUs.value_or(0)}));
+    replay(Measured, Wanted);
+  });
   if (Report.Replay && !Report.Operations && Wanted.Thorough)
     attempt("counters-failed", [&] { countInHardware(Measured); });
   Versions.reset();

@@ -87,7 +87,7 @@ std::optional<LaneMap> pictureAfter(const KernelView &Kernel, const Diagnosis &D
 
 void pictureWarps(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses,
                   const std::vector<const Candidate *> &Advised, KernelVersions &Versions,
-                  Compiler &Tools, std::vector<Finding> &Findings) {
+                  std::vector<Finding> &Findings) {
   std::vector<std::future<void>> Jobs;
   for (size_t Index = 0; Index < Findings.size(); ++Index) {
     Finding &Found = Findings[Index];
@@ -98,8 +98,8 @@ void pictureWarps(const KernelView &Kernel, const std::vector<Diagnosis> &Diagno
       Found.Warp = pictureOf(Kernel, *Own);
     if (const Candidate *Fixed = Advised[Index]; Found.Warp && Fixed && Found.Worthwhile == true)
       Jobs.push_back(inBackground([&, Fixed, Own] {
-        Found.Warp->After = pictureAfter(Kernel, *Own, Tools.facts(Versions.recipeOf(*Fixed)).get(),
-                                         Fixed->Image.Image);
+        Found.Warp->After =
+            pictureAfter(Kernel, *Own, Versions.factsOf(*Fixed), Fixed->Image.Image);
       }));
   }
   // A picture only illustrates a gain, so one that fails is left out.

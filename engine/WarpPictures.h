@@ -16,6 +16,6 @@ std::optional<LaneMap> pictureAfter(const KernelView &Kernel, const Diagnosis &D
 /// Gives each finding both. Advised has a candidate, or null, for each.
 void pictureWarps(const KernelView &Kernel, const std::vector<Diagnosis> &Diagnoses,
                   const std::vector<const Candidate *> &Advised, KernelVersions &Versions,
-                  Compiler &Tools, std::vector<Finding> &Findings);
+                  std::vector<Finding> &Findings);
 
 } // namespace gpuopt

@@ -20,9 +20,7 @@ std::string keyOf(const char *Kind, const ScanCommand &Command, const Drafts &Te
   std::string Key = Kind + Command.File.string();
   for (const std::string &Option : Command.OwnOptions)
     Key += '\n' + Option;
-  for (const auto &[File, Text] : Texts)
-    Key += '\n' + File.string() + hashOf(Text);
-  return Key;
+  return Key + fingerprintOf(Texts);
 }
 
 /// The files in a rule for make, as `-MD` writes it.
@@ -87,25 +85,6 @@ std::string successorOf(const std::string &Old, const std::vector<std::string> &
   throw Error("the edited file has no one kernel in place of " + displayName(Old));
 }
 
-Path Builder::once(const std::string &Key, const std::function<Path()> &Make) {
-  std::promise<Path> Result;
-  std::unique_lock Held(Lock);
-  const auto [Entry, IsNew] = Made.try_emplace(Key, Result.get_future());
-  const std::shared_future<Path> Known = Entry->second;
-  Held.unlock();
-  if (!IsNew)
-    return Known.get();
-  try {
-    Result.set_value(Make());
-  } catch (...) {
-    Result.set_exception(std::current_exception());
-    Held.lock();
-    if (StopScope::token().stop_requested())
-      Made.erase(Key);
-  }
-  return Known.get();
-}
-
 ScanRequest Builder::withDrafts(ScanRequest Request, const Drafts &Texts) {
   for (const auto &[File, Text] : Texts)
     writeFile(Request.Drafts[File] = Tools.freshPath(), Text);
@@ -151,15 +130,15 @@ Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
 }
 
 Path Builder::cubinOf(const ScanCommand &Command, const Drafts &Texts) {
-  return once(keyOf("linked cubin", Command, Texts), [&] {
+  return Made(keyOf("linked cubin", Command, Texts), [&] {
     return linkedCubin(Command, Builds, Tools, [&](const ScanCommand &Part) {
-      return once(keyOf("cubin", Part, Texts), [&] { return compile(Part, Texts); });
+      return Made(keyOf("cubin", Part, Texts), [&] { return compile(Part, Texts); });
     });
   });
 }
 
 Path Builder::unitOf(const ScanCommand &Command, const Drafts &Texts) {
-  return once(keyOf("unit", Command, Texts), [&] {
+  return Made(keyOf("unit", Command, Texts), [&] {
     return linkedUnit(Command, Builds, Tools, [&](const ScanCommand &Part) {
       return Tools.scan(withDrafts(Builds.requestOf(Part), Texts)).get();
     });

@@ -1,10 +1,9 @@
 /// Compiles edited sources as the project's own build would, and leaves its files as they are.
 #pragma once
 
+#include "support/Once.h"
 #include "toolchain/Compilations.h"
 #include "toolchain/Drafts.h"
-
-#include <mutex>
 
 namespace gpuopt {
 
@@ -28,13 +27,10 @@ public:
 private:
   Path cubinOf(const ScanCommand &Command, const Drafts &Texts);
   Path compile(const ScanCommand &Command, const Drafts &Texts);
-  /// Runs Make once for each Key, unless it was called off.
-  Path once(const std::string &Key, const std::function<Path()> &Make);
 
   const Compilations &Builds;
   Compiler &Tools;
-  std::mutex Lock;
-  std::map<std::string, std::shared_future<Path>> Made;
+  Once<Path> Made;
 };
 
 /// Which of Symbols is the kernel Old after an edit. Before are all the kernels that there were.

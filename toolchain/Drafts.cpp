@@ -26,6 +26,13 @@ Drafts withEdit(Drafts Base, const std::vector<Replacement> &Changes,
   return Base;
 }
 
+std::string fingerprintOf(const Drafts &Texts) {
+  std::string All;
+  for (const auto &[File, Text] : Texts)
+    All += '\n' + File.string() + hashOf(Text);
+  return All;
+}
+
 SourceEdit editTo(const Drafts &Texts) {
   SourceEdit Edit;
   for (const auto &[File, After] : Texts)

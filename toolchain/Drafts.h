@@ -13,6 +13,9 @@ using Drafts = std::map<Path, std::string>;
 Drafts withEdit(Drafts Base, const std::vector<Replacement> &Changes,
                 const std::map<std::string, std::string> &FileHashes);
 
+/// Equal for equal texts.
+std::string fingerprintOf(const Drafts &Texts);
+
 /// From the files on disk to Texts, in whole lines, with its Diff.
 SourceEdit editTo(const Drafts &Texts);
 

@@ -18,6 +18,7 @@ ParsedSource::ParsedSource(const ScanRequest &Source, const std::vector<ScanRequ
 }
 
 std::vector<Proposal> ParsedSource::propose(const TransformRequest &Request) {
+  const std::scoped_lock Turn(Lock);
   const Compiler::Core Held(Tools);
   return fromJson<std::vector<Proposal>>(Reader->ask(toJson(Request), AnswerLimit),
                                          "the transforms' answer");

@@ -5,6 +5,8 @@
 #include "support/Subprocess.h"
 #include "toolchain/Compiler.h"
 
+#include <mutex>
+
 namespace gpuopt {
 
 class ParsedSource {
@@ -13,12 +15,13 @@ public:
   ParsedSource(const ScanRequest &Source, const std::vector<ScanRequest> &Others, Compiler &Tools);
 
   const Path &unitFile() const { return UnitFile; }
-  /// Request's own files are not looked at.
+  /// Request's own files are not looked at. Any thread may call it.
   std::vector<Proposal> propose(const TransformRequest &Request);
 
 private:
   Compiler &Tools;
   Path UnitFile;
+  std::mutex Lock;
   std::optional<Subprocess> Reader;
 };
 

@@ -64,7 +64,7 @@ void estimateKernel(Compiler &Tools, const Compilations &Builds, const Path &Uni
   Tried.finish();
   const std::vector<const Candidate *> Advised =
       addFindings(Diagnoses, Tried, Modelled, Command.File, Report);
-  pictureWarps(KernelView(Known, Modelled), Diagnoses, Advised, Versions, Tools, Report.Findings);
+  pictureWarps(KernelView(Known, Modelled), Diagnoses, Advised, Versions, Report.Findings);
 }
 
 } // namespace gpuopt

@@ -82,7 +82,8 @@ public:
     if (!Advised && Failed) {
       Found.Advice = Failed->Step.Advice;
       Found.Failure = Failed->Result.Failure;
-    } else if (!Advised && Diagnosed.Removes && !First(Evaluation::SameCode)) {
+    } else if (!Advised && Diagnosed.Removes && !First(Evaluation::SameCode) &&
+               !First(Evaluation::Rejected)) {
       Found.Gain = modelledGain(Measured, *Diagnosed.Removes);
       if (Found.Gain && Found.Gain->Value < 1)
         Found.Gain.reset();

@@ -2,11 +2,15 @@
 
 #include "analyzers/Statistics.h"
 #include "engine/search/OwnEdit.h"
+#include "support/Json.h"
 #include "support/Stop.h"
 #include "support/Symbols.h"
 #include "toolchain/Request.h"
 
 namespace gpuopt {
+
+/// With fewer cores, work that may be in vain would hold up what is needed.
+constexpr unsigned CoresToAnticipate = 8;
 
 /// A global buffer's layout is also the host's and other kernels', so it has no local edit.
 static bool changesGlobalLayout(const Fix &Change) {
@@ -70,6 +74,52 @@ void KernelVersions::follow(const std::vector<Diagnosis> &Found, Observed Launch
   }
 }
 
+void KernelVersions::anticipate(Facts Known, Observed Launch) {
+  if (!About.Command || Compiler::cores() < CoresToAnticipate)
+    return;
+  Known.Source.Blocks = {Launch.Launch.Block};
+  TransformRequest Guess{.Symbol = About.Recipe.Symbol, .Seen = std::move(Launch)};
+  for (const Diagnosis &Each : judge(Known))
+    if (Each.Cause)
+      Guess.Leads.push_back(leadOf(Each));
+  Guess.Leads.push_back({Fault::UntriedLaunch});
+  const StopScope Scope(Stop.get_token());
+  // What these jobs throw stays in their futures. The search will meet the same trouble.
+  Anticipating = inBackground([this, Guess, Source = Unedited] {
+    std::vector<Proposal> Offers = Source.get()->propose(Guess);
+    std::erase_if(Offers, [](auto &Each) { return !Each.Refusal.empty() || Each.OnlyLaunch; });
+    std::ranges::stable_sort(Offers, std::greater{}, &Proposal::Promise);
+    Offers.resize(std::min<size_t>(Offers.size(), Compiler::cores() / 2));
+    const Candidate Original;
+    std::vector<std::future<void>> Jobs;
+    for (size_t Rank = 0; Rank < Offers.size(); ++Rank) {
+      const Candidate Likely = Original.child(Offers[Rank]);
+      if (Rank < Compiler::cores() / 4)
+        Jobs.push_back(inBackground([this, Likely] { readAhead(Likely); }));
+      else
+        Jobs.push_back(inBackground([this, Likely] { build(Likely, {}); }));
+    }
+  });
+}
+
+void KernelVersions::readAhead(Candidate Likely) {
+  std::future<BuiltTwin> Code = inBackground([&] { return build(Likely, {}); });
+  ReadAhead(fingerprintOf(Likely.Texts),
+            [&] { return parseEdited(About, Likely.Texts, Compilers, Tools); });
+  Likely.Image = Code.get();
+  const std::future<void> Counting = inBackground([&] { countedTwinOf(Likely); });
+  factsOf(Likely);
+}
+
+std::shared_ptr<ParsedSource> KernelVersions::read(const Drafts &Texts) {
+  const std::string Key = fingerprintOf(Texts);
+  const auto Parse = [&] { return parseEdited(About, Texts, Compilers, Tools); };
+  std::shared_ptr<ParsedSource> Read = ReadAhead.has(Key) ? ReadAhead(Key, Parse) : Parse();
+  const std::scoped_lock Held(Lock);
+  Units.try_emplace(Key, Read->unitFile());
+  return Read;
+}
+
 void KernelVersions::learn(const Candidate &Tried) {
   if (Tried.Parent->Parent || Tried.Twin || !Tried.isTimed() || !isWorthwhile(*Tried.Result.Gain))
     return;
@@ -96,11 +146,12 @@ Observed KernelVersions::observedAfter(const Candidate &Timed) const {
   return Now;
 }
 
-std::vector<Lead> KernelVersions::leadsAfter(const Candidate &Timed, const Path &UnitFile) {
+std::vector<Lead> KernelVersions::leadsAfter(const Candidate &Timed) {
   std::vector<Lead> All;
+  if (Tuning)
+    return All;
   {
     const std::scoped_lock Held(Lock);
-    Units[Timed.Id] = UnitFile;
     for (const Fault Kind : Gained)
       if (std::ranges::none_of(Timed.Step.Leads, [&](unsigned Number) {
             return Number < Diagnoses.size() ? Diagnoses[Number].Cause == Kind
@@ -108,9 +159,7 @@ std::vector<Lead> KernelVersions::leadsAfter(const Candidate &Timed, const Path 
           }))
         All.push_back({Kind});
   }
-  if (Tuning)
-    return {};
-  Facts Known = Tools.facts(recipeOf(Timed)).get();
+  Facts Known = factsOf(Timed);
   Known.Source.Blocks = {Timed.Image.Image.Launch.Block};
   for (const Diagnosis &Each : judge(Known))
     if (Each.Cause && Each.Found.Certain)
@@ -135,10 +184,10 @@ std::vector<Proposal> KernelVersions::proposalsFor(const Candidate &Parent,
         Number = LeadNumbers.at(Number);
     return All;
   }
-  const std::unique_ptr<ParsedSource> Edited = parseEdited(About, Parent.Texts, Compilers, Tools);
+  const std::shared_ptr<ParsedSource> Edited = read(Parent.Texts);
   Request.Symbol = Parent.Image.Image.Symbol;
   Request.Seen = observedAfter(Parent);
-  Request.Leads = leadsAfter(Parent, Edited->unitFile());
+  Request.Leads = leadsAfter(Parent);
   std::vector<Proposal> All = Edited->propose(Request);
   std::erase_if(All, [](const Proposal &Each) { return !Each.Refusal.empty(); });
   for (Proposal &Each : All)
@@ -186,8 +235,11 @@ TwinRecipe KernelVersions::recipeOf(const Candidate &Built) {
   LaunchInput Input = relaunched({Recipe.Launch, Recipe.Arguments}, Built.LaunchChanges);
   Recipe.Launch = Input.Shape;
   Recipe.Arguments = std::move(Input.Arguments);
+  const std::string Key = fingerprintOf(Built.Texts);
+  if (ReadAhead.has(Key))
+    read(Built.Texts);
   std::unique_lock Held(Lock);
-  const auto Read = Units.find(Built.Id);
+  const auto Read = Units.find(Key);
   if (Read == Units.end() || isRelocatable(About.Command.value())) {
     Held.unlock();
     return Compilers.recipeFor(About.Command.value(), Built.Texts, std::move(Recipe));
@@ -197,6 +249,16 @@ TwinRecipe KernelVersions::recipeOf(const Candidate &Built) {
     if (portableName(Each.Symbol) == portableName(Built.Image.Image.Symbol))
       Recipe.Symbol = Each.Symbol;
   return Recipe;
+}
+
+Facts KernelVersions::factsOf(const Candidate &Built) {
+  const TwinRecipe Recipe = recipeOf(Built);
+  return AllFacts(toJson(Recipe), [&] { return Tools.facts(Recipe).get(); });
+}
+
+BuiltTwin KernelVersions::countedTwinOf(const Candidate &Built) {
+  const TwinRecipe Recipe = recipeOf(Built);
+  return CountedTwins(toJson(Recipe), [&] { return Tools.countedTwin(Recipe).get(); });
 }
 
 BuiltTwin KernelVersions::build(const Candidate &Wanted, const BuiltTwin &Parents) {

@@ -30,17 +30,24 @@ public:
   /// In the Leads of the original's children, a number is an index into Diagnoses. One past the
   /// last stands for the search of the launch.
   void follow(const std::vector<Diagnosis> &Diagnoses, Observed Launch, bool SearchesLaunch);
+  /// Guesses from the facts alone which candidates will be wanted, and has spare cores build and
+  /// read them while the kernel is being measured.
+  void anticipate(Facts Known, Observed Launch);
   /// `run` combines only what has gained, and what a step uncovers. It is told of each result.
   void learn(const Candidate &Tried);
 
   std::vector<Candidate> childrenOf(const Candidate &Parent) override;
   BuiltTwin build(const Candidate &Wanted, const BuiltTwin &Parents) override;
-  /// For its facts and its counted twin. Throws Error if Clang cannot read it.
-  TwinRecipe recipeOf(const Candidate &Built);
+  /// Both throw Error if Clang cannot read it.
+  Facts factsOf(const Candidate &Built);
+  BuiltTwin countedTwinOf(const Candidate &Built);
 
 private:
+  TwinRecipe recipeOf(const Candidate &Built);
+  void readAhead(Candidate Likely);
+  std::shared_ptr<ParsedSource> read(const Drafts &Texts);
   Observed observedAfter(const Candidate &Timed) const;
-  std::vector<Lead> leadsAfter(const Candidate &Timed, const Path &UnitFile);
+  std::vector<Lead> leadsAfter(const Candidate &Timed);
   /// Sets Request to what was asked.
   std::vector<Proposal> proposalsFor(const Candidate &Parent, TransformRequest &Request);
   std::vector<Candidate> twins() const;
@@ -54,10 +61,14 @@ private:
   std::vector<unsigned> LeadNumbers; ///< For each of Leads.
   Observed Seen;
   std::mutex Lock;
-  std::set<Fault> Gained;         ///< For which a fix has paid.
-  std::map<unsigned, Path> Units; ///< By candidate.
+  std::set<Fault> Gained;            ///< For which a fix has paid.
+  std::map<std::string, Path> Units; ///< By the fingerprint of their texts.
+  Once<std::shared_ptr<ParsedSource>> ReadAhead;
+  Once<Facts> AllFacts;
+  Once<BuiltTwin> CountedTwins;
   std::stop_source Stop;
-  std::future<std::unique_ptr<ParsedSource>> Unedited;
+  std::shared_future<std::unique_ptr<ParsedSource>> Unedited;
+  std::future<void> Anticipating;
 };
 
 /// Throws Error if Clang cannot read it.

@@ -93,7 +93,8 @@ std::optional<double> Prospects::ofBuilding(const Candidate &Untried) const {
          !Parent.Step.OnlyLaunch);
     if (Before->isTimed() && stepGainOf(*Before) >= LeastStepGain)
       Expected = std::pow(stepGainOf(*Before), 0.7);
-    else if (!Outdated || Before->Result.State == Evaluation::Wrong)
+    else if (!Outdated || Before->Result.State == Evaluation::Wrong ||
+             !(Plan.OpensDoors || Untried.Step.OnlyLaunch))
       return std::nullopt;
     else
       Expected = std::min(Expected, TypicalStep);

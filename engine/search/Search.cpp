@@ -15,13 +15,6 @@ template <class T> bool isReady(const std::future<T> &Result) {
   return Result.valid() && Result.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-std::string keyOf(const Drafts &Texts) {
-  std::string Key;
-  for (const auto &[File, Text] : Texts)
-    Key += File.string() + hashOf(Text);
-  return Key;
-}
-
 bool isSameProgram(const BuiltTwin &One, const BuiltTwin &Other) {
   return One.CodeHash == Other.CodeHash && One.Image.Launch == Other.Image.Launch &&
          One.Image.Changed.size() == Other.Image.Changed.size() &&
@@ -53,7 +46,7 @@ void Search::adopt(Candidate &Parent, std::vector<Candidate> Children) {
   for (Candidate &Each : Children) {
     // Two steps in either order often come to the same text.
     const bool IsEdit = !Each.Twin && Each.Result.State == Evaluation::Waiting;
-    if (IsEdit && !KnownTexts.insert(keyOf(Each.Texts)).second)
+    if (IsEdit && !KnownTexts.insert(fingerprintOf(Each.Texts)).second)
       continue;
     Each.Id = All.size();
     Each.Parent = &Parent;

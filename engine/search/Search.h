@@ -36,7 +36,8 @@ struct SearchPlan {
   unsigned Jobs = 1;      ///< How many compilers may work at once.
   unsigned MostSteps = 1; ///< In one candidate.
   unsigned Lines = 1;     ///< So many of the best candidates are taken further.
-  /// Also takes a promising step further that gained nothing by itself.
+  /// Also takes a promising step further that gained nothing by itself, and compiles such a step
+  /// again on top of one that has moved the bottleneck.
   bool OpensDoors = false;
   std::function<bool()> IsOutOfTime = [] { return false; };
   /// Told of each result.

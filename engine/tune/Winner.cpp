@@ -14,6 +14,7 @@ constexpr Seconds Overtime{5};
 struct Checked {
   std::vector<CheckResult> Checks;
   std::vector<ShapeTrial> Shapes;
+  Seconds Took{};
 
   const CheckResult *failure() const {
     const auto Failed = std::ranges::find_if(Checks, hasFailed);
@@ -50,12 +51,14 @@ public:
     Shared.Status.step("checking the best candidate");
     const EditedImage Edit = editedImageOf(Subject.Image, Subject.LaunchChanges, Subject.Class);
     const GpuTurn Turn;
+    const auto Start = std::chrono::steady_clock::now();
     Found.Checks = checkThoroughly(Shared.Worker, *Kernel.Kept, Edit, checkDeadlineIn(CheckTime));
     if (!Found.failure())
       Found.Shapes = tryOtherShapes(Shared.Worker, *Kernel.Kept, Edit, Timing::Rough,
                                     checkDeadlineIn(CheckTime / 2));
     for (const ShapeTrial &Each : Found.Shapes)
       Found.Checks.push_back(Each.Check);
+    Found.Took = std::chrono::steady_clock::now() - Start;
     return Found;
   }
 
@@ -150,6 +153,7 @@ std::optional<Winner> chooseWinner(Search &Tried, const TunableKernel &Kernel,
     if (!Found.failure() && GainsEnough(Gain)) {
       Winner Made = winnerOf(*Best, Gain, Tried, Kernel.About.Source.Build.Source);
       Made.Result.Checks = Found.Checks;
+      Made.CheckTime = Found.Took;
       return Made;
     }
     if (Found.failure())

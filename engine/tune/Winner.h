@@ -15,6 +15,7 @@ struct Winner {
   Drafts Texts;
   std::vector<LaunchChange> LaunchChanges;
   std::string CodeHash;
+  Seconds CheckTime{}; ///< Of its thorough checks and other shapes.
   /// Enough to take its steps again on other texts.
   std::vector<std::pair<Proposal, std::shared_ptr<const TransformRequest>>> Route;
 };
