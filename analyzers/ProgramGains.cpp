@@ -5,10 +5,6 @@
 namespace gpuopt {
 namespace {
 
-double savedUs(const KernelReport &Kernel, const Speedup &Gain) {
-  return Kernel.TotalUs.value_or(0) * (1 - 1 / Gain.Value);
-}
-
 /// The instances of a template have their fixes at one place, and gain from one edit.
 void dropSlightFixes(std::vector<KernelReport> &Kernels) {
   double ListedUs = 0;
@@ -39,30 +35,21 @@ void weighGains(Analysis &Results) {
   if (AllUs <= 0)
     return;
   dropSlightFixes(Results.Kernels);
-  double SavedUs = 0;
   for (KernelReport &Kernel : Results.Kernels) {
     if (!Kernel.TotalUs)
       continue;
     Kernel.Share = *Kernel.TotalUs / AllUs;
-    double MostUs = 0;
-    const auto Weigh = [&](const Speedup &Gain, bool IsAdvised) {
-      if (IsAdvised && Gain.From == Basis::Timed)
-        MostUs = std::max(MostUs, savedUs(Kernel, Gain));
+    const auto Weigh = [&](const Speedup &Gain) {
       return overallSpeedup(*Kernel.Share, Gain.Value);
     };
     for (Finding &Found : Kernel.Findings)
       if (Found.Gain)
-        Found.ProgramSpeedup = Weigh(*Found.Gain, Found.Worthwhile == true);
+        Found.ProgramSpeedup = Weigh(*Found.Gain);
     if (Kernel.BestLaunch)
-      Kernel.BestLaunch->ProgramSpeedup = Weigh(*Kernel.BestLaunch->Gain, true);
+      Kernel.BestLaunch->ProgramSpeedup = Weigh(*Kernel.BestLaunch->Gain);
     if (Kernel.Combined)
-      Kernel.Combined->ProgramSpeedup = Weigh(Kernel.Combined->Gain, !Kernel.Tuning);
-    if (Kernel.Tuning)
-      Weigh(Kernel.Tuning->Gain, true);
-    SavedUs += MostUs;
+      Kernel.Combined->ProgramSpeedup = Weigh(Kernel.Combined->Gain);
   }
-  if (SavedUs > 0)
-    Results.Program->Speedup = AllUs / (AllUs - SavedUs);
 }
 
 } // namespace gpuopt

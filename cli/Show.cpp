@@ -14,7 +14,7 @@
 namespace gpuopt {
 
 std::vector<std::string> reportFormats() {
-  return {"text", "json", "html", "pdf", "svg", "csv", "markdown", "perfetto"};
+  return {"text", "json", "html", "pdf", "svg", "csv", "markdown", "perfetto", "best"};
 }
 
 static std::string formatOf(const Path &Output) {
@@ -74,6 +74,8 @@ static std::string render(const Analysis &Results, std::string_view Format, Colo
     return markdownReport(Results);
   if (Format == "perfetto")
     return traceReport(recordingsOf(Results, Runs));
+  if (Format == "best")
+    return bestFixReport(Results, Style);
   return textReport(Results, Style);
 }
 

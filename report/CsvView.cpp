@@ -1,4 +1,4 @@
-#include "report/Ranking.h"
+#include "report/KernelFixes.h"
 #include "report/UserText.h"
 #include "report/Views.h"
 
@@ -85,19 +85,27 @@ Record recordOf(const KernelReport &Kernel, const Finding *First) {
   Line("assumes", of(Gain, &Speedup::Assumes));
   Line("program_speedup", of(First, &Finding::ProgramSpeedup));
   Line("combined_speedup", of(of(Kernel.Combined, &CombinedFix::Gain), &Speedup::Value));
+  Line("verdict", Kernel.Verdict);
   return Line;
+}
+
+/// The best of its findings and its launch. Several steps together have a column of their own.
+std::optional<KernelFix> bestSingleFixOf(KernelReport &Kernel) {
+  Kernel.Combined.reset();
+  if (Kernel.Tuning && Kernel.Tuning->Withdrawn.empty())
+    Kernel.Tuning.reset();
+  return bestFixOf(Kernel);
 }
 
 } // namespace
 
 std::string csvReport(const Analysis &Results) {
-  const Ranking Findings(Results);
-  std::map<const KernelReport *, const Finding *> Best;
-  for (const RankedFinding &Entry : Findings.Worthwhile)
-    Best.emplace(Entry.Kernel, Entry.Found);
   std::string Text = recordOf({}, nullptr).Header + "\r\n";
-  for (const KernelReport &Kernel : Results.Kernels)
-    Text += recordOf(Kernel, Best[&Kernel]).Cells + "\r\n";
+  for (const KernelReport &Kernel : Results.Kernels) {
+    KernelReport Copy = Kernel;
+    const std::optional<KernelFix> Best = bestSingleFixOf(Copy);
+    Text += recordOf(Kernel, Best ? Best->Found.get() : nullptr).Cells + "\r\n";
+  }
   return Text;
 }
 

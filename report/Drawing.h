@@ -53,6 +53,7 @@ struct KernelLayer : Layer {
   bool Named = false;
   Layer OnDemand; ///< Only on the page, while the kernel is pointed at.
   std::string Operations;
+  std::string Bound;
   std::string Description; ///< The kernel's name, then a line for each figure.
 };
 
@@ -81,9 +82,9 @@ std::string paperPdf(const Drawing &Plot);
 inline std::vector<const Layer *> paperLayers(const Drawing &Plot) {
   std::vector<const Layer *> Layers{&Plot.Grid,  &Plot.Roofs,  &Plot.Axes,
                                     &Plot.Below, &Plot.Beside, &Plot.Legend};
-  // A crowd of grey points must not hide the roofs.
-  for (const KernelLayer &Kernel : Plot.Kernels)
-    Layers.insert(Kernel.Named ? Layers.end() : Layers.begin() + 1, &Kernel);
+  // A crowd of grey points must not hide the roofs, and the hottest kernel lies on top.
+  for (auto Kernel = Plot.Kernels.rbegin(); Kernel != Plot.Kernels.rend(); ++Kernel)
+    Layers.insert(Kernel->Named ? Layers.end() : Layers.begin() + 1, &*Kernel);
   return Layers;
 }
 

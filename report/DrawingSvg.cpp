@@ -66,11 +66,10 @@ static Markup linked(const KernelLayer &Kernel) {
   Markup Description;
   for (const std::string_view Line : linesOf(Kernel.Description))
     (Description += escape(Line)) += Markup{"\n"};
-  // The others are reached through the list of kernels, so that Tab does not take 500 steps.
   return fill("plotted-kernel", {{"index", Kernel.Index},
                                  {"colour", kernelColour(Kernel.Index)},
                                  {"operations", Kernel.Operations},
-                                 {"tabindex", Kernel.Named ? "0" : "-1"},
+                                 {"bound", Kernel.Bound},
                                  {"description", Description},
                                  {"on_demand", svgOf(Kernel.OnDemand)},
                                  {"shapes", svgOf(Kernel)}});
@@ -80,8 +79,8 @@ Markup pageSvg(const Drawing &Plot) {
   // Half of a tick's label lies beyond the frame's edge.
   constexpr double Overhang = 18;
   Markup Named, Crowd;
-  for (const KernelLayer &Kernel : Plot.Kernels)
-    (Kernel.Named ? Named : Crowd) += linked(Kernel);
+  for (auto Kernel = Plot.Kernels.rbegin(); Kernel != Plot.Kernels.rend(); ++Kernel)
+    (Kernel->Named ? Named : Crowd) += linked(*Kernel);
   const Box &Frame = Plot.Frame;
   return fill("page-plot", {{"width", Plot.Size.X},
                             {"height", Plot.Size.Y},

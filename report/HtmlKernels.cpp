@@ -1,8 +1,10 @@
 #include "report/HtmlParts.h"
 
+#include "report/KernelPhrases.h"
 #include "report/Quantities.h"
 #include "report/RooflinePlot.h"
 #include "report/UserText.h"
+#include "report/Verdicts.h"
 
 #include <algorithm>
 
@@ -23,12 +25,14 @@ constexpr CostColumn CostColumns[] = {{"instructions", &SourceCost::InstructionS
 
 /// A line with this much of the samples is marked.
 constexpr double CostlyShare = 0.1;
+/// With fewer samples than this, the reason for them is noise.
+constexpr double NotableShare = 0.01;
 
 } // namespace
 
 static Markup findingLink(const Analysis &Results, const KernelReport &Kernel,
                           const Finding &Found) {
-  return fill("finding-link", {{"id", anchorOf(Results, {&Kernel, &Found})}, {"rule", Found.Rule}});
+  return fill("finding-link", {{"id", anchorOf(Results, Kernel, Found)}, {"rule", Found.Rule}});
 }
 
 static Markup sourceLine(const Analysis &Results, const KernelReport &Kernel,
@@ -42,16 +46,17 @@ static Markup sourceLine(const Analysis &Results, const KernelReport &Kernel,
   for (const Finding &Found : Kernel.Findings)
     if (Found.Where.Line == Line.Line && Found.Where.File == Line.File)
       Links += findingLink(Results, Kernel, Found);
-  return fill("source-line",
-              {{"class", join({Links.Code.empty() ? "" : "found",
-                               Line.StallShare >= CostlyShare ? "costly" : ""},
-                              " ")},
-               {"line", size_t{Line.Line}},
-               {"text", Line.Text},
-               {"links", Links},
-               {"costs", Costs},
-               {"reason", Line.StallReason == "selected" ? "not stalled" : Line.StallReason},
-               {"meaning", describeStallReason(Line.StallReason)}});
+  return fill(
+      "source-line",
+      {{"class",
+        join({Links.Code.empty() ? "" : "found", Line.StallShare >= CostlyShare ? "costly" : ""},
+             " ")},
+       {"line", size_t{Line.Line}},
+       {"text", Line.Text},
+       {"links", Links},
+       {"costs", Costs},
+       {"reason", Line.StallReason},
+       {"meaning", Line.StallShare >= NotableShare ? describeStallReason(Line.StallReason) : ""}});
 }
 
 static Markup sourceTable(const Analysis &Results, const KernelReport &Kernel) {
@@ -76,9 +81,16 @@ static Markup sourceTable(const Analysis &Results, const KernelReport &Kernel) {
                                        {"lines", Lines}});
 }
 
-static Markup kernelFacts(const Analysis &Results, const KernelReport &Kernel) {
-  const std::string FullName = shortName(Kernel, 1000);
-  Markup Facts = rows({{"name", FullName == shortName(Kernel) ? "" : FullName},
+static Markup kernelSummary(const KernelReport &Kernel) {
+  Markup Lines;
+  for (const CostlyLine &Line : costliestLines(Kernel))
+    Lines += fill("costly-line", {{"place", Line.Place}, {"code", Line.Code}, {"cost", Line.Cost}});
+  return row("verdict", lines(Kernel.VerdictText)) += row("costliest", Lines);
+}
+
+static Markup kernelFacts(const Analysis &Results, const KernelReport &Kernel,
+                          const std::string &Name) {
+  Markup Facts = rows({{"name", Name == Kernel.Name ? "" : shortName(Kernel, 1000)},
                        {"source", describe(locationOf(Kernel))}});
   Facts += rows(kernelRows(Kernel));
   Markup Links;
@@ -93,9 +105,20 @@ template <class T> static Markup sortable(std::optional<T> Value, const Markup &
   return fill("sortable", {{"value", Value ? fmt::format("{}", *Value) : ""}, {"shown", Shown}});
 }
 
-static Markup kernel(const Analysis &Results, const KernelReport &Kernel, bool HasRanks) {
-  const Speedup *Best = bestGain(Kernel);
-  const std::optional<double> Gain = Best ? std::optional(Best->Value) : std::nullopt;
+/// All of it, for the search. Unlike other text, it is not cut short.
+static Markup wholeName(const KernelReport &Kernel) {
+  constexpr size_t Piece = 2000, MostBytes = 16'000;
+  const std::string Name = shortName(Kernel, MostBytes);
+  Markup Whole;
+  for (size_t Start = 0; Start < Name.size(); Start += Piece)
+    Whole += escape(std::string_view(Name).substr(Start, Piece));
+  return Whole;
+}
+
+static Markup kernel(const Analysis &Results, const KernelReport &Kernel, const std::string &Name,
+                     bool HasRanks) {
+  const std::optional<KernelFix> Best = bestFixOf(Kernel);
+  const std::optional<double> Gain = Best ? std::optional(Best->Found->Gain->Value) : std::nullopt;
   Markup Cells = sortable(Kernel.Share, shareBar(Kernel.Share));
   Cells += sortable(Kernel.TimeUs, escape(describeLaunchTime(Kernel)));
   Cells +=
@@ -103,32 +126,47 @@ static Markup kernel(const Analysis &Results, const KernelReport &Kernel, bool H
   if (HasRanks)
     Cells += sortable(Kernel.Imbalance, escape(ifKnown(Kernel.Imbalance, formatRatio, "{}")));
   const std::string Bound = Kernel.Roof ? roofName(Kernel.Roof->Bound) : "";
-  Cells += sortable(std::optional(Bound), escape(Bound));
-  Cells += sortable(Gain, escape(ifKnown(Gain, formatRatio, "{}") +
-                                 (Best && Best->From == Basis::Modelled ? " modelled" : "")));
+  const bool IsNear = Kernel.Roof && Kernel.Roof->Bound != "latency";
+  Cells += sortable(
+      std::optional(Bound),
+      escape(join({Bound, IsNear ? ifKnown(Kernel.Roof->Utilisation, formatPercent, "{}") : ""})));
+  Cells += sortable(Gain, escape(briefVerdict(Kernel)));
   const size_t Index = indexOf(Results, Kernel);
   return fill(
       "kernel",
       {{"index", Index},
        {"open", Index == 0 ? "open" : ""},
        {"colour", kernelColour(Index)},
-       {"name", distinctName(Results, Kernel)},
-       {"whole", shortName(Kernel, 4000)},
-       {"summary", rows(summaryRows(Kernel))},
+       {"name", Name},
+       {"verdict", Kernel.Verdict ? nameOf(*Kernel.Verdict) : ""},
+       {"whole", wholeName(Kernel)},
+       {"summary", kernelSummary(Kernel)},
        {"notes", Kernel.Notes.empty() ? "" : formatCount(Kernel.Notes.size(), "note", "notes")},
        {"cells", Cells},
        {"source", sourceTable(Results, Kernel)},
-       {"facts", kernelFacts(Results, Kernel)}});
+       {"facts", kernelFacts(Results, Kernel, Name)}});
 }
 
-Markup kernelList(const Analysis &Results) {
+Markup roofGauges(const Analysis &Results, const Ranking &Findings) {
+  Markup Gauges;
+  for (size_t I = 0; I < std::min(Results.Kernels.size(), NamedKernels); ++I)
+    if (const std::optional<Roofline> &Roof = Results.Kernels[I].Roof; Roof && Roof->Utilisation)
+      Gauges += fill("gauge", {{"index", I},
+                               {"colour", kernelColour(I)},
+                               {"name", Findings.Names[I]},
+                               {"width", 100 * std::clamp(*Roof->Utilisation, 0.0, 1.0)},
+                               {"use", describeUse(*Roof)}});
+  return Gauges;
+}
+
+Markup kernelList(const Analysis &Results, const Ranking &Findings) {
   if (Results.Kernels.empty())
     return {};
   const bool HasRanks = std::ranges::any_of(
       Results.Kernels, [](const KernelReport &Kernel) { return Kernel.Imbalance.has_value(); });
   Markup Kernels;
   for (const KernelReport &Kernel : Results.Kernels)
-    Kernels += kernel(Results, Kernel, HasRanks);
+    Kernels += kernel(Results, Kernel, Findings.Names[indexOf(Results, Kernel)], HasRanks);
   return fill("kernel-list",
               {{"imbalance", HasRanks ? fill("imbalance-title") : Markup{}}, {"kernels", Kernels}});
 }

@@ -43,13 +43,12 @@ Markup shareBar(std::optional<double> Share) {
               {{"width", 100 * std::clamp(*Share, 0.0, 1.0)}, {"percent", formatPercent(*Share)}});
 }
 
-std::string anchorOf(const Analysis &Results, const RankedFinding &Entry) {
-  const std::vector<Finding> &Own = Entry.Kernel->Findings;
-  const auto Same =
-      std::ranges::find(Own, Entry.Found, [](const Finding &Found) { return &Found; });
-  // A fix to the kernel as a whole is not among them, and goes by its name.
-  return fmt::format("finding-{}-{}", indexOf(Results, *Entry.Kernel),
-                     Same == Own.end() ? hashOf(Entry.Found->Rule)
+std::string anchorOf(const Analysis &Results, const KernelReport &Kernel, const Finding &Found) {
+  const std::vector<Finding> &Own = Kernel.Findings;
+  const auto Same = std::ranges::find(Own, &Found, [](const Finding &Each) { return &Each; });
+  // One that was made for the views is not among them.
+  return fmt::format("finding-{}-{}", indexOf(Results, Kernel),
+                     Same == Own.end() ? hashOf(Found.Rule + Found.Advice + Found.Message)
                                        : std::to_string(Same - Own.begin()));
 }
 

@@ -21,22 +21,30 @@ inline size_t indexOf(const Analysis &Results, const KernelReport &Kernel) {
 }
 
 /// The id of the element that shows a finding.
-std::string anchorOf(const Analysis &Results, const RankedFinding &Entry);
+std::string anchorOf(const Analysis &Results, const KernelReport &Kernel, const Finding &Found);
 
-/// Cards for findings, of which the first is open if OpenFirst.
+enum class Cards : uint8_t { Best, FirstOpen, Closed };
 Markup findingCards(const Analysis &Results, const std::vector<RankedFinding> &Findings,
-                    bool OpenFirst);
+                    Cards Kind);
 Markup adviceCards(const std::vector<ProgramAdvice> &Advice);
+/// For the hot kernels that have no fix.
+Markup verdictCards(const Analysis &Results, const Ranking &Findings);
 
 /// Its diff, with controls to copy and download it, and its risk.
 Markup editFigure(const std::optional<SourceEdit> &Edit);
-/// The steps from the original to the winner, and the two side by side.
-Markup tuningFigure(const Tuned &Tuning);
+/// The same, behind one line that opens it.
+Markup foldedEdit(const std::optional<SourceEdit> &Edit);
+/// From the original to the winner.
+Markup stepList(const Tuned &Tuning);
+/// All of tuned.patch, with the old and the new text side by side.
+Markup beforeAndAfter(const std::optional<Tuned> &Tuning);
 Markup warpFigure(const WarpPicture &Warp);
-Markup kernelList(const Analysis &Results);
+Markup kernelList(const Analysis &Results, const Ranking &Findings);
+/// How much of its roof each of the named kernels uses.
+Markup roofGauges(const Analysis &Results, const Ranking &Findings);
 
 /// The bars that divide the time among kernels, copies and gaps.
-Markup timeBars(const Analysis &Results);
+Markup timeBars(const Analysis &Results, const Ranking &Findings);
 Markup runDetails(const ProgramReport &Program);
 
 } // namespace gpuopt::html

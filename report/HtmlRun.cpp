@@ -30,16 +30,17 @@ struct SplitBar {
 
 } // namespace
 
-Markup timeBars(const Analysis &Results) {
+Markup timeBars(const Analysis &Results, const Ranking &Findings) {
   SplitBar Span, Kernels;
   if (Results.Program && Results.Program->Shares) {
     const TimeShares &Shares = *Results.Program->Shares;
     Span.add("in-kernels", "kernels", "kernels", Shares.Kernels);
     Span.add("in-copies", "run", "copies", Shares.Copies);
-    Span.add("in-gaps", "run", "gaps", Shares.Gaps);
+    Span.add("in-gaps", "run", "gaps", Shares.Gaps - startUpShare(*Results.Program));
+    Span.add("in-start-up", "run", "start-up", startUpShare(*Results.Program));
   }
   for (size_t I = 0; I < std::min(Results.Kernels.size(), NamedKernels); ++I)
-    Kernels.add(kernelColour(I), fmt::format("kernel-{}", I), shortName(Results.Kernels[I], 32),
+    Kernels.add(kernelColour(I), fmt::format("kernel-{}", I), Findings.Names[I],
                 Results.Kernels[I].Share.value_or(0));
   if (Results.Kernels.size() > NamedKernels)
     Kernels.Key += fill("other-kernels");

@@ -1,6 +1,7 @@
 #include "report/HtmlParts.h"
 #include "report/RooflinePlot.h"
 #include "report/RooflinePoints.h"
+#include "report/Verdicts.h"
 #include "report/Views.h"
 
 namespace gpuopt {
@@ -10,14 +11,17 @@ namespace embedded {
 extern const std::string_view PageCss, PageJs;
 } // namespace embedded
 
-static Markup rooflineFigure(const Analysis &Results) {
+static Markup rooflineFigure(const Analysis &Results, const Ranking &Findings) {
   const std::optional<Drawing> Plot = rooflinePlot(Results);
   if (!Plot)
     return {};
   Markup Precisions;
   for (const PlottedRoof &Flat : RooflinePoints(Results).Roofs)
-    Precisions += fill("switch", {{"key", Flat.Key}, {"name", roofName(Flat.Key)}});
-  return fill("figure", {{"plot", pageSvg(*Plot)}, {"precisions", Precisions}});
+    if (!Flat.OfKernel)
+      Precisions += fill("switch", {{"key", Flat.Key}, {"name", roofName(Flat.Key)}});
+  return fill("figure", {{"plot", pageSvg(*Plot)},
+                         {"precisions", Precisions},
+                         {"gauges", roofGauges(Results, Findings)}});
 }
 
 std::string htmlReport(const Analysis &Results) {
@@ -34,23 +38,38 @@ std::string htmlReport(const Analysis &Results) {
     return fill("section", {{"id", Id}, {"title", Title}, {"body", Body}});
   };
 
+  const auto CardsOf = [&](const std::vector<RankedFinding> &Entries, Cards Kind = Cards::Closed) {
+    return findingCards(Results, Entries, Kind);
+  };
   Markup Changes = Section("fixes", "Fixes", "Fixes worth making, best first",
-                           findingCards(Results, Findings.Worthwhile, true));
+                           CardsOf(Findings.Worthwhile, Cards::Best));
+  Changes +=
+      Section("without-fix", "", "Hot kernels without a fix", verdictCards(Results, Findings));
   Changes += Section("outside", "", "Outside the kernels", adviceCards(Program.Advice));
+  Changes += Section("overlapping", "", "Fixes that pay only in place of one above",
+                     CardsOf(Findings.Overlapping));
+  Changes += Section("failed", "", "Fixes that failed their trial", CardsOf(Findings.Failed));
   Changes += Section("not-worth-fixing", "", "Findings not worth fixing",
-                     findingCards(Results, Findings.NotWorthFixing, false));
+                     CardsOf(Findings.NotWorthFixing));
   Changes += Section("without-figure", "", "Findings without a figure",
-                     findingCards(Results, Findings.WithoutFigure, Findings.Worthwhile.empty()));
-  Markup Pictures = Section("roofline", "Roofline", "Roofline", rooflineFigure(Results));
-  Pictures += Section("time", "", "Where the time goes", panel(timeBars(Results)));
-  Markup Rest = Section("kernels", "Kernels", "Kernels", kernelList(Results));
+                     CardsOf(Findings.WithoutFigure,
+                             Findings.Worthwhile.empty() ? Cards::FirstOpen : Cards::Closed));
+  Markup Pictures = Section("roofline", "Roofline", "Roofline", rooflineFigure(Results, Findings));
+  Pictures += Section("time", "", "Where the time goes", panel(timeBars(Results, Findings)));
+  Markup Rest =
+      Section("tuned", "Before and after", "Before and after", beforeAndAfter(Program.Tuning));
+  Rest += Section("kernels", "Kernels", "Kernels", kernelList(Results, Findings));
   Rest += Section("run", "Run", "The run", runDetails(Program));
   Rest += Section("card", "Card", "Card", panel(rows(cardRows(Results))));
   Rest += Section("notes", "Notes", "Notes", panel(noteRows(Results.Notes)));
 
+  // Its first sentence is the title.
+  const std::string Headline = headline(Results, Findings) + ". ";
+  const size_t Stop = Headline.find(". ");
   return fill("page", {{"style", Markup{std::string(embedded::PageCss)}},
                        {"script", Markup{std::string(embedded::PageJs)}},
-                       {"verdict", verdict(Results, Findings)},
+                       {"verdict", Headline.substr(0, Stop)},
+                       {"coverage", Headline.substr(Stop + 2)},
                        {"version", Results.Version},
                        {"contents", Contents},
                        {"program", rows(programRows(Results))},

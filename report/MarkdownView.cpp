@@ -1,7 +1,9 @@
+#include "report/KernelPhrases.h"
 #include "report/MarkdownText.h"
 #include "report/ProgramPhrases.h"
 #include "report/Quantities.h"
 #include "report/UserText.h"
+#include "report/Verdicts.h"
 #include "report/Views.h"
 
 #include <algorithm>
@@ -38,7 +40,7 @@ static std::string table(const Cells &Header, std::string_view Alignment, const 
   for (const char Side : Alignment)
     Rules.emplace_back(Side == 'r' ? "--:" : "---");
   return "\n" + markdown::tableRow(Header) + markdown::tableRow(Rules) +
-         firstFew(All, 20, 5000,
+         firstFew(All, 20, 4000,
                   [&](const auto &Item) { return markdown::tableRow(CellsOf(Item)); });
 }
 
@@ -74,10 +76,11 @@ static std::string folded(std::string_view Title, const std::string &Body) {
 static Cells fixCells(const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
   const Speedup &Gain = *Found.Gain;
-  return {ifKnown(Entry.ProgramSpeedup, formatOverall, "**{}**"),
-          fmt::format("{} on {} ({})", formatRatio(Gain.Value), code(shortName(*Entry.Kernel, 40)),
-                      nameOf(Gain.From)),
-          code(describe(Found.Where)), prose(join({Found.Advice, Gain.Assumes}, "; assumes "))};
+  return {
+      ifKnown(Entry.ProgramSpeedup, formatOverall, "**{}**") +
+          (Entry.ProgramSpeedup && Gain.From != Basis::Timed ? " (modelled)" : ""),
+      fmt::format("{} on {} ({})", formatRatio(Gain.Value), code(Entry.Name), nameOf(Gain.From)),
+      code(describe(Found.Where)), prose(join({Found.Advice, Gain.Assumes}, "; assumes "))};
 }
 
 static std::string edit(const SourceEdit &Edit) {
@@ -90,6 +93,8 @@ static std::string fixDetails(const RankedFinding &Entry) {
   std::vector<Row> Facts{
       {"found", Found.Message}, {"fix", Found.Advice}, {"gain", describe(*Found.Gain)}};
   std::ranges::move(findingRows(Entry), std::back_inserter(Facts));
+  for (const auto &Part : Entry.Parts)
+    Facts.push_back({"includes", describePart(Entry, *Part)});
   Text += list(withoutEmpty(Facts));
   if (Found.Edit)
     Text += edit(*Found.Edit);
@@ -101,26 +106,28 @@ static std::string fixDetails(const RankedFinding &Entry) {
 }
 
 static std::string lesserFindings(const std::vector<RankedFinding> &Findings) {
-  return table({"Where", "Finding", "Fix", "Gain"}, "llll", Findings,
-               [](const RankedFinding &Entry) -> Cells {
-                 const Finding &Found = *Entry.Found;
-                 return {code(describe(Found.Where)), prose(Found.Message), prose(Found.Advice),
-                         Found.Gain ? prose(describe(*Found.Gain)) : ""};
-               });
+  return table(
+      {"Where", "Finding", "Fix", "Gain"}, "llll", Findings,
+      [](const RankedFinding &Entry) -> Cells {
+        const Finding &Found = *Entry.Found;
+        return {code(describe(Found.Where)) +
+                    (Entry.Others.empty() ? "" : fmt::format(" and {} more", Entry.Others.size())),
+                prose(Found.Message), prose(Found.Advice),
+                prose(Found.Gain ? describe(*Found.Gain) : Found.Failure)};
+      });
 }
 
-static Cells kernelCells(const KernelReport &Kernel) {
-  const Speedup *Gain = bestGain(Kernel);
-  return {code(shortName(Kernel)),
+static Cells kernelCells(const KernelReport &Kernel, const std::string &Name) {
+  return {code(Name),
           ifKnown(Kernel.Share, formatPercent, "{}"),
           describeLaunchTime(Kernel),
           Kernel.Launches ? std::to_string(*Kernel.Launches) : "",
           ifKnown(Kernel.Imbalance, formatRatio, "{}"),
           Kernel.Roof ? prose(roofName(Kernel.Roof->Bound)) : "",
-          Gain ? fmt::format("{} ({})", formatRatio(Gain->Value), nameOf(Gain->From)) : ""};
+          briefVerdict(Kernel)};
 }
 
-static std::string kernels(const Analysis &Results) {
+static std::string kernels(const Analysis &Results, const Ranking &Findings) {
   const bool HasRanks = std::ranges::any_of(
       Results.Kernels, [](const KernelReport &Kernel) { return Kernel.Imbalance.has_value(); });
   const auto Needed = [&](auto Columns) {
@@ -129,9 +136,10 @@ static std::string kernels(const Analysis &Results) {
     return Columns;
   };
   return table(
-      Needed(Cells{"Kernel", "Share", "A launch", "Launches", "Imbalance", "Bound by", "To gain"}),
-      Needed(std::string("lrrrrlr")), Results.Kernels,
-      [&](const KernelReport &Kernel) { return Needed(kernelCells(Kernel)); });
+      Needed(Cells{"Kernel", "Share", "A launch", "Launches", "Imbalance", "Bound by", "Verdict"}),
+      Needed(std::string("lrrrrll")), Results.Kernels, [&](const KernelReport &Kernel) {
+        return Needed(kernelCells(Kernel, Findings.Names[&Kernel - Results.Kernels.data()]));
+      });
 }
 
 static std::string notes(const Analysis &Results) {
@@ -147,7 +155,8 @@ static std::string notes(const Analysis &Results) {
 std::string markdownReport(const Analysis &Results) {
   const Ranking Findings(Results);
   const ProgramReport Program = Results.Program.value_or(ProgramReport{});
-  std::string Text = "## gpuopt: " + verdict(Results, Findings) + "\n" + list(programRows(Results));
+  std::string Text =
+      "## gpuopt: " + headline(Results, Findings) + "\n" + list(programRows(Results));
   Text += section(
       "Fixes worth making, best first",
       table({"All kernels", "Its kernel", "Where", "Fix"}, "rlll", Findings.Worthwhile, fixCells) +
@@ -158,9 +167,12 @@ std::string markdownReport(const Analysis &Results) {
                           return {formatPercent(Change.Share), prose(Change.Message),
                                   prose(Change.Advice)};
                         }));
+  Text +=
+      section("Fixes that pay only in place of one above", lesserFindings(Findings.Overlapping));
+  Text += section("Fixes that failed their trial", lesserFindings(Findings.Failed));
   Text += section("Findings not worth fixing", lesserFindings(Findings.NotWorthFixing));
   Text += section("Findings without a figure", lesserFindings(Findings.WithoutFigure));
-  Text += section("Kernels", kernels(Results));
+  Text += section("Kernels", kernels(Results, Findings));
   Text += section("The run",
                   list(runRows(Program)) + table(copyTable(Program)) + table(rankTable(Program)));
   return Text + section("Notes", notes(Results));

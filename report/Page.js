@@ -173,8 +173,8 @@ class Roofline {
   /** The point of the chosen or else the hottest kernel if that is in view, or else the centre. */
   pointOfInterest() {
     const { view, frame } = this;
-    const pin = this.svg.querySelector('.chosen .point') ||
-      this.svg.querySelector('.plotted:not(.minor) .point');
+    const pin = this.svg.querySelector('.plotted.chosen .point') ||
+      this.svg.querySelector('.plane > .plotted:last-child .point');
     if (pin instanceof SVGGElement) {
       const { e, f } = pin.transform.baseVal.getItem(0).matrix;
       const x = e * view.zoom + view.x;
@@ -252,15 +252,16 @@ class Roofline {
   listenToPointing() {
     for (const type of ['pointerover', 'focusin']) {
       document.addEventListener(type, (event) => {
-        const kernel = hit(event, '.plotted');
-        const row = hit(event, 'summary') && hit(event, '[data-kernel]');
-        this.choose(row ? all(`.plotted[href="#kernel-${row.dataset.kernel}"]`)[0] : kernel);
-        if (kernel) this.describe(kernel);
+        const row = hit(event, 'summary, .plain, .gauge') && hit(event, '[data-kernel]');
+        const kernel = row ? all(`.plotted[href="#kernel-${row.dataset.kernel}"]`)[0] :
+          hit(event, '.plotted');
+        this.choose(kernel);
+        if (kernel && hit(event, '.plotted, .gauge')) this.describe(kernel);
       });
     }
   }
 
-  /** @param {HTMLElement | null} kernel Stands out, with its precision's roof. */
+  /** @param {HTMLElement | null} kernel Stands out, with the roof that binds it. */
   choose(kernel) {
     this.tip.hidden = true;
     all('.chosen', this.svg).forEach((each) => each.classList.remove('chosen'));
@@ -268,7 +269,7 @@ class Roofline {
     if (!kernel) return;
     kernel.classList.add('chosen');
     for (const each of Array.from(this.svg.getElementsByClassName(`of-${kernel.dataset.roof}`))) {
-      if (!each.classList.contains('plotted')) each.classList.add('chosen');
+      if (!each.closest('.plotted')) each.classList.add('chosen');
     }
   }
 
@@ -334,7 +335,8 @@ function setUpRowKeys() {
     const step = Number(event.key === 'ArrowDown') - Number(event.key === 'ArrowUp');
     if (!row || step === 0 || !isPlainKey(event)) return;
     const rows = all('summary').filter((each) =>
-      !each.closest('[hidden], .more:not([open]) > details'));
+      !each.closest('[hidden], details:not([open]) details') &&
+      (each === row || !each.closest('.finding details')));
     const next = rows[rows.indexOf(row) + step];
     if (next) {
       event.preventDefault();

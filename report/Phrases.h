@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/Ranking.h"
+#include "report/Terminal.h"
 
 #include <fmt/core.h>
 
@@ -23,12 +24,13 @@ std::string ifKnown(const std::optional<T> &Value, Formatter Format,
   return Value ? fmt::format(Pattern, Format(*Value)) : "";
 }
 
+/// "4 KiB" and What, or nothing for no bytes.
+std::string ifAny(uint64_t Bytes, std::string_view What);
+
 std::vector<Row> withoutEmpty(std::vector<Row> Rows);
 
 std::string shortName(const KernelReport &Kernel, size_t MaxBytes = 80);
 
-/// Of a long name, the start and the first part in which it differs from the most alike other.
-std::string distinctName(const Analysis &Results, const KernelReport &Kernel);
 /// "DRAM" for "dram", and the like for the other levels and the kinds of operation.
 std::string roofName(std::string_view Key);
 
@@ -43,30 +45,27 @@ std::string describeEvidence(const Speedup &Gain);
 std::string describe(const Speedup &Gain);
 std::string describe(const Alternative &Tried);
 std::string describe(const Stall &Waiting);
+std::string describe(Outputs Agreement);
 
-/// NVIDIA's name for it, and what that means.
+/// "2.00x", or "2.00x (modelled)".
+std::string briefGain(const Speedup &Gain);
+
+/// What NVIDIA's name for it means.
 std::string describeStallReason(const std::string &Reason);
 
-/// "366 us (+/-0.4%)" or "366 us (modelled)".
-std::string describeLaunchTime(const KernelReport &Kernel);
-std::string describe(const Roofline &Roof);
-std::string describe(const RooflineLevel &Traffic);
-
-/// One sentence on what the analysis came to.
-std::string verdict(const Analysis &Results, const Ranking &Findings);
+/// A finding that a fix of several steps mends, with its own gain. Empty if it is the whole fix.
+std::string describePart(const KernelFix &Whole, const Finding &Part);
 
 /// How it failed or why it has no edit, its stalls, and the other lines and kernels that it mends.
 std::vector<Row> findingRows(const RankedFinding &Entry);
 
 /// The lines of the edit's diff, or the first of a very long one.
-std::vector<std::string> diffLines(const SourceEdit &Edit);
+std::vector<std::string> diffLines(const SourceEdit &Edit, size_t MostLines = 100);
 enum class DiffLine : uint8_t { Heading, Context, Removed, Added };
 constexpr auto namesOf(DiffLine) { return std::array{"heading", "context", "removed", "added"}; }
 DiffLine kindOfDiffLine(std::string_view Line);
+Ink inkOfDiffLine(std::string_view Line);
 
-/// Its verdict, and its costliest lines with what they wait for.
-std::vector<Row> summaryRows(const KernelReport &Kernel);
-std::vector<Row> kernelRows(const KernelReport &Kernel);
 std::vector<Row> cardRows(const Analysis &Results);
 
 } // namespace gpuopt

@@ -21,9 +21,23 @@ std::vector<Row> programRows(const Analysis &Results) {
                        ifKnown(Program.SpanUs, formatTime, "{} from first to last")})}});
 }
 
-static std::string describe(const TimeShares &Shares) {
-  return fmt::format("{} in kernels, {} in copies, {} in gaps", formatPercent(Shares.Kernels),
-                     formatPercent(Shares.Copies), formatPercent(Shares.Gaps));
+double startUpShare(const ProgramReport &Program) {
+  return Program.SpanUs > 0 ? Program.StartUpUs.value_or(0) / *Program.SpanUs : 0;
+}
+
+static std::string describe(const TimeShares &Shares, double Whole = 1) {
+  return fmt::format("{} in kernels, {} in copies, {} in gaps",
+                     formatPercent(Shares.Kernels / Whole), formatPercent(Shares.Copies / Whole),
+                     formatPercent(Shares.Gaps / Whole));
+}
+
+static std::string describeSteadyState(const ProgramReport &Program) {
+  const double StartUp = startUpShare(Program);
+  if (!Program.Shares || StartUp <= 0 || StartUp >= 1)
+    return "";
+  TimeShares Steady = *Program.Shares;
+  Steady.Gaps = std::max(Steady.Gaps - StartUp, 0.0);
+  return describe(Steady, 1 - StartUp);
 }
 
 std::vector<Row> runRows(const ProgramReport &Program) {
@@ -35,6 +49,9 @@ std::vector<Row> runRows(const ProgramReport &Program) {
   const std::string Samples = "(" + formatCount(Power.Samples, "sample", "samples") + ")";
   return withoutEmpty(
       {{"time", Program.Shares ? describe(*Program.Shares) : ""},
+       {"start-up", ifKnown(Program.StartUpUs, formatTime,
+                            "{} of those gaps do not recur, as when modules or input are loaded")},
+       {"otherwise", describeSteadyState(Program)},
        {"imbalance",
         ifKnown(Program.Imbalance, formatRatio, "the busiest rank's kernels take {} the mean")},
        {"power", Watts.empty() ? "" : Watts + " " + Samples},

@@ -17,6 +17,9 @@ std::vector<Row> programRows(const Analysis &Results);
 /// The shares of the time, the ranks' imbalance, power, energy and clocks.
 std::vector<Row> runRows(const ProgramReport &Program);
 
+/// The part of the span that is gaps of start-up.
+double startUpShare(const ProgramReport &Program);
+
 Table copyTable(const ProgramReport &Program);
 Table rankTable(const ProgramReport &Program);
 

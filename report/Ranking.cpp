@@ -1,127 +1,133 @@
 #include "report/Ranking.h"
 
-#include "report/Phrases.h"
+#include "report/DistinctNames.h"
+#include "toolchain/Patch.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace gpuopt {
 namespace {
 
-bool isWorthwhile(const Finding &Found) { return Found.Gain && Found.Worthwhile.value_or(false); }
+/// One fix for each kernel or place that has the same advice.
+using Group = std::vector<KernelFix>;
 
-/// What was timed comes before what is modelled. Equal gains keep the analysis's order.
-bool comesFirst(const RankedFinding &A, const RankedFinding &B) {
-  const auto Rank = [](const RankedFinding &Each) {
-    return std::tuple(Each.Found->Gain->From == Basis::Timed, Each.ProgramSpeedup,
-                      Each.Found->Gain->Value);
-  };
-  return Rank(A) > Rank(B);
+bool isTimed(const KernelFix &Fix) {
+  return Fix.Found->Gain && Fix.Found->Gain->From == Basis::Timed;
 }
 
-Finding wholeKernelFix(const KernelReport &Kernel, std::string Name, std::string Message,
-                       std::string Advice, const Speedup &Gain,
-                       const std::optional<SourceEdit> &Edit) {
-  Finding Made{.Rule = std::move(Name),
-               .Where = locationOf(Kernel),
-               .Message = std::move(Message),
-               .Advice = std::move(Advice),
-               .Gain = Gain,
-               .Worthwhile = true,
-               .Edit = Edit};
-  if (Kernel.Share)
-    Made.ProgramSpeedup = 1 / (1 - *Kernel.Share + *Kernel.Share / Gain.Value);
-  return Made;
-}
-
-bool hasTuning(const KernelReport &Kernel) {
-  return Kernel.Tuning && Kernel.Tuning->Withdrawn.empty();
-}
-
-std::vector<Finding> wholeKernelFixes(const KernelReport &Kernel) {
-  std::vector<Finding> All;
-  if (const std::optional<Alternative> &Launch = Kernel.BestLaunch; Launch && Launch->Gain) {
-    All.push_back(
-        wholeKernelFix(Kernel, "launch search",
-                       "the kernel gives the same results sooner when it is launched another way",
-                       Launch->Advice, *Launch->Gain, Launch->Edit));
-    All.back().ProgramSpeedup = Launch->ProgramSpeedup;
-    if (Launch->Edit && !Launch->Edit->Replacements.empty())
-      All.back().Where = {Launch->Edit->Replacements.back().Start.File,
-                          Launch->Edit->Replacements.back().Start.Line};
+/// Amdahl's law. Absent if a share is unknown, or if damaged shares add up to more than the whole.
+std::optional<double> programSpeedupOf(const Group &Fixes) {
+  double Left = 1;
+  for (const KernelFix &Each : Fixes) {
+    if (!Each.Kernel->Share || !Each.Found->Gain)
+      return std::nullopt;
+    Left -= *Each.Kernel->Share * (1 - 1 / Each.Found->Gain->Value);
   }
-  if (Kernel.Combined && !hasTuning(Kernel))
-    All.push_back(wholeKernelFix(Kernel, "together", "these fixes were timed as one text",
-                                 join(Kernel.Combined->Advice, "; then "), Kernel.Combined->Gain,
-                                 Kernel.Combined->Edit));
-  if (hasTuning(Kernel)) {
-    std::vector<std::string> Steps;
-    for (const TuneStep &Each : Kernel.Tuning->Steps)
-      Steps.push_back(Each.Advice);
-    All.push_back(wholeKernelFix(Kernel, "tuned",
-                                 "this is the best that the search found, and it is in tuned.patch",
-                                 join(Steps, "; then "), Kernel.Tuning->Gain, Kernel.Tuning->Edit));
-  }
-  return All;
+  return Left > 0 && !Fixes.empty() ? std::optional(1 / Left) : std::nullopt;
 }
 
-/// The instances of a template, and kernels that share a helper, have the same advice.
-void addOnce(std::vector<RankedFinding> &Into, const KernelReport &Kernel, const Finding &Found) {
-  const auto Same = std::ranges::find_if(Into, [&](const RankedFinding &Each) {
-    return Each.Kernel != &Kernel && !Found.Where.File.empty() &&
-           Each.Found->Where == Found.Where && Each.Found->Advice == Found.Advice &&
-           Each.Found->Rule == Found.Rule &&
-           Each.Found->Gain.value_or(Speedup{}).From == Found.Gain.value_or(Speedup{}).From;
+/// What was timed comes before what is modelled.
+auto rankOf(const Group &Fixes) {
+  return std::tuple(isTimed(Fixes[0]), programSpeedupOf(Fixes), Fixes[0].Found->Gain->Value);
+}
+
+/// Fixes are the same if they have one diff, or have none and the same advice.
+std::vector<Group> grouped(const std::vector<KernelFix> &Fixes) {
+  std::map<std::tuple<std::string, std::string, bool>, size_t> Indices;
+  std::vector<Group> Groups;
+  for (const KernelFix &Each : Fixes) {
+    const Finding &Found = *Each.Found;
+    const bool HasDiff = Found.Edit && !Found.Edit->Diff.empty();
+    const std::string &Advice = Found.Advice.empty() ? Found.Message : Found.Advice;
+    const auto [Entry, IsNew] = Indices.try_emplace(
+        {HasDiff ? "" : Found.Rule, HasDiff ? Found.Edit->Diff : Advice, isTimed(Each)},
+        Groups.size());
+    (IsNew ? Groups.emplace_back() : Groups[Entry->second]).push_back(Each);
+  }
+  return Groups;
+}
+
+RankedFinding entryOf(const Group &Fixes, std::optional<double> ProgramSpeedup = std::nullopt) {
+  return {Fixes[0], ProgramSpeedup, {Fixes.begin() + 1, Fixes.end()}};
+}
+
+/// Takes the best fixes that can all be made, and leaves the others in Rest.
+std::vector<Group> takeCompatible(std::vector<Group> Groups, std::vector<KernelFix> &Rest) {
+  std::ranges::stable_sort(Groups, std::greater{}, [](const Group &Each) {
+    return std::pair(Each[0].IsTuned, rankOf(Each));
   });
-  if (Same == Into.end()) {
-    Into.push_back({&Kernel, &Found, Found.ProgramSpeedup});
-    return;
+  std::vector<Group> Taken;
+  std::set<const KernelReport *> Fixed;
+  SourceEdit Edits;
+  for (const Group &Fixes : Groups) {
+    const std::optional<SourceEdit> &Edit = Fixes[0].Found->Edit;
+    const bool Fits =
+        std::ranges::any_of(Fixes, [&](auto &Each) { return !Fixed.contains(Each.Kernel); }) &&
+        (!Edit || merge(Edits, *Edit));
+    Group Counted;
+    for (const KernelFix &Each : Fixes)
+      (Fits && Fixed.insert(Each.Kernel).second ? Counted : Rest).push_back(Each);
+    if (Fits)
+      Taken.push_back(std::move(Counted));
   }
-  Same->Others.emplace_back(&Kernel, &Found);
-  if (Same->ProgramSpeedup && Found.ProgramSpeedup)
-    Same->ProgramSpeedup = 1 / (1 / *Same->ProgramSpeedup + 1 / *Found.ProgramSpeedup - 1);
+  std::ranges::stable_sort(Taken, std::greater{}, rankOf);
+  return Taken;
+}
+
+bool isAbout(const KernelFix &Fix, const Finding &Found) {
+  const auto Matches = [&](const std::shared_ptr<const Finding> &Own) {
+    return !Found.Where.File.empty() && Own->Where == Found.Where && Own->Rule == Found.Rule;
+  };
+  return Matches(Fix.Found) || std::ranges::any_of(Fix.Parts, Matches);
+}
+
+/// The instances of a template share their text, so a fix for one also mends those in which it
+/// was not timed, or gained little.
+bool addToSameFix(std::vector<RankedFinding> &Entries, const KernelFix &Lesser) {
+  const auto Same = std::ranges::find_if(Entries, [&](const RankedFinding &Each) {
+    return Each.Kernel != Lesser.Kernel && isAbout(Each, *Lesser.Found);
+  });
+  if (Same == Entries.end())
+    return false;
+  const auto Member = std::ranges::find(Same->Others, Lesser.Kernel, &KernelFix::Kernel);
+  if (Member == Same->Others.end())
+    Same->Others.push_back(Lesser);
+  else
+    Member->Parts.push_back(Lesser.Found);
+  return true;
 }
 
 } // namespace
 
-Ranking::Ranking(const Analysis &Results) {
-  for (const KernelReport &Kernel : Results.Kernels) {
-    const std::vector<Finding> Whole = wholeKernelFixes(Kernel);
-    for (const Finding &Found : Kernel.Findings) {
-      // A patch of one step is that finding's fix.
-      if (hasTuning(Kernel) && isWorthwhile(Found) && Found.Advice == Whole.back().Advice)
-        continue;
-      addOnce(!Found.Gain || !Found.Worthwhile ? WithoutFigure
-              : isWorthwhile(Found)            ? Worthwhile
-                                               : NotWorthFixing,
-              Kernel, Found);
-    }
-    for (const Finding &Each : Whole)
-      if (&Each == &Whole.back() || Each.Advice != Whole.back().Advice)
-        addOnce(Worthwhile, Kernel, OfWholeKernels.emplace_back(Each));
-  }
-  std::ranges::stable_sort(Worthwhile, comesFirst);
-}
+Ranking::Ranking(const Analysis &Results) : Names(distinctNames(Results)) {
+  std::vector<KernelFix> Paying, Lesser;
+  for (size_t I = 0; I < Results.Kernels.size(); ++I)
+    for (KernelFix &Each : fixesOf(Results.Kernels[I], Names[I]))
+      (Each.pays() ? Paying : Lesser).push_back(std::move(Each));
 
-const Speedup *bestGain(const KernelReport &Kernel) {
-  if (hasTuning(Kernel))
-    return &Kernel.Tuning->Gain;
-  const Speedup *Best = nullptr;
-  const auto Offer = [&](const Speedup &Gain) {
-    const auto Rank = [](const Speedup &Each) {
-      return std::pair(Each.From == Basis::Timed, Each.Value);
-    };
-    if (!Best || Rank(Gain) > Rank(*Best))
-      Best = &Gain;
-  };
-  if (Kernel.BestLaunch && Kernel.BestLaunch->Gain)
-    Offer(*Kernel.BestLaunch->Gain);
-  for (const Finding &Found : Kernel.Findings)
-    if (isWorthwhile(Found))
-      Offer(*Found.Gain);
-  if (Kernel.Combined)
-    Offer(Kernel.Combined->Gain);
-  return Best;
+  std::vector<KernelFix> Rivals;
+  Group Timed;
+  for (const Group &Fixes : takeCompatible(grouped(Paying), Rivals)) {
+    Worthwhile.push_back(entryOf(Fixes, programSpeedupOf(Fixes)));
+    std::ranges::copy_if(Fixes, std::back_inserter(Timed), isTimed);
+  }
+  ProgramSpeedup = programSpeedupOf(Timed);
+  for (const Group &Fixes : grouped(Rivals))
+    Overlapping.push_back(entryOf(Fixes));
+
+  std::map<std::vector<RankedFinding> *, std::vector<KernelFix>> Lists;
+  for (const KernelFix &Each : Lesser) {
+    const Finding &Found = *Each.Found;
+    if (!Found.Failure.empty())
+      Lists[&Failed].push_back(Each);
+    else if (!addToSameFix(Worthwhile, Each))
+      Lists[Found.Gain && Found.Worthwhile ? &NotWorthFixing : &WithoutFigure].push_back(Each);
+  }
+  for (const auto &[List, Fixes] : Lists)
+    for (const Group &Same : grouped(Fixes))
+      List->push_back(entryOf(Same));
 }
 
 } // namespace gpuopt

@@ -1,34 +1,30 @@
 /// The order in which every view lists findings.
 #pragma once
 
-#include "model/Analysis.h"
-
-#include <list>
+#include "report/KernelFixes.h"
 
 namespace gpuopt {
 
-struct RankedFinding {
-  const KernelReport *Kernel;
-  const Finding *Found;
+struct RankedFinding : KernelFix {
   std::optional<double> ProgramSpeedup; ///< With the Others.
-  /// Further kernels that have the same advice at the same place.
-  std::vector<std::pair<const KernelReport *, const Finding *>> Others;
+  std::vector<KernelFix> Others;        ///< The same advice, in other kernels or places.
 };
 
 /// Points into the analysis that it was made from.
 struct Ranking {
   explicit Ranking(const Analysis &Results);
 
-  std::vector<RankedFinding> Worthwhile; ///< Largest gain for the whole program first.
+  /// At most one for each kernel, and no two whose edits clash, so their gains add up. The largest
+  /// gain for the whole program comes first.
+  std::vector<RankedFinding> Worthwhile;
+  /// They pay, but only in place of one of those.
+  std::vector<RankedFinding> Overlapping;
+  std::vector<RankedFinding> Failed;
   std::vector<RankedFinding> NotWorthFixing;
   std::vector<RankedFinding> WithoutFigure;
 
-private:
-  /// Each kernel's BestLaunch, Combined and Tuning, to be listed like findings.
-  std::list<Finding> OfWholeKernels;
+  std::optional<double> ProgramSpeedup; ///< Of the timed ones in Worthwhile, together.
+  std::vector<std::string> Names;       ///< Of the kernels, short and distinct.
 };
-
-/// A kernel's tuned gain, or else the largest of its worthwhile fixes, a timed one first. Or null.
-const Speedup *bestGain(const KernelReport &Kernel);
 
 } // namespace gpuopt

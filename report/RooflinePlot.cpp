@@ -1,6 +1,6 @@
 #include "report/RooflinePlot.h"
 
-#include "report/Phrases.h"
+#include "report/KernelPhrases.h"
 #include "report/Quantities.h"
 #include "report/RooflinePoints.h"
 #include "report/UserText.h"
@@ -62,9 +62,13 @@ private:
   Point at(const PlottedPoint &Where) const { return at(Where.LogIntensity, Where.LogRate); }
   std::pair<Point, Point> endsOf(const PlottedRoof &Slope) const;
   size_t kernelsUsing(std::string_view Operations) const;
+  bool binds(const PlottedRoof &Roof) const;
+  std::string classOf(const PlottedRoof &Roof) const;
   void drawAxes();
   void drawSlopeName(const PlottedRoof &Slope, double Side);
   void drawRoofs();
+  void drawCeiling(const PlottedCeiling &Ceiling, Rgb Colour, Layer &Into);
+  void drawSteps(const PlottedKernel &Kernel, Layer &Into);
   KernelLayer drawKernel(const PlottedKernel &Kernel);
   void drawName(const PlottedKernel &Kernel, Layer &Into);
   void drawLegend(std::string_view Card);
@@ -124,11 +128,11 @@ static void addArrow(Layer &Into, Point From, Point To, Rgb Colour, const std::s
 
 static std::string describe(const PlottedKernel &Kernel) {
   const KernelReport &Report = *Kernel.Report;
-  std::vector<std::string> Lines{printable(shortName(Report)), describe(*Report.Roof)};
+  std::vector<std::string> Lines{printable(Kernel.Name), describe(*Report.Roof)};
   for (const RooflineLevel &Traffic : Report.Roof->Levels)
     Lines.push_back(roofName(Traffic.Level) + ": " + describe(Traffic));
   if (Kernel.Arrow)
-    Lines.push_back("With its fixes: " + describe(*Kernel.Arrow->Gain));
+    Lines.push_back("With its fixes: " + describe(Kernel.Arrow->Gain));
   if (Kernel.Arrow && Kernel.Arrow->Fixed)
     Lines.push_back("Then " + describe(*Kernel.Arrow->Fixed));
   return join(Lines, "\n");
@@ -143,11 +147,14 @@ Plot::Plot(const RooflinePoints &Shown) : Shown(Shown) {
     std::ranges::for_each(Kernel.Points, Cover);
     if (Kernel.Arrow)
       Cover(Kernel.Arrow->To);
+    if (Kernel.Ceiling)
+      Rate.cover(Kernel.Ceiling->LogRate);
   }
   for (const PlottedRoof &Flat : Shown.Roofs) {
     Rate.cover(Flat.Log);
     for (const PlottedRoof &Slope : Shown.Slopes)
-      Intensity.cover(Flat.Log - Slope.Log);
+      if (!Flat.OfKernel)
+        Intensity.cover(Flat.Log - Slope.Log);
   }
   for (const PlottedRoof &Slope : Shown.Slopes) {
     Rate.cover(Slope.Log + Intensity.Low + 0.8);
@@ -167,6 +174,15 @@ size_t Plot::kernelsUsing(std::string_view Operations) const {
   return std::ranges::count_if(Shown.Kernels, [&](const PlottedKernel &Kernel) {
     return Kernel.Report->Roof->Operations == Operations;
   });
+}
+
+/// The roof of the hottest kernel stands out.
+bool Plot::binds(const PlottedRoof &Roof) const {
+  return Roof.Key == Shown.Kernels.front().Report->Roof->Bound;
+}
+
+std::string Plot::classOf(const PlottedRoof &Roof) const {
+  return "of-" + Roof.Key + (binds(Roof) ? " binds" : "");
 }
 
 void Plot::drawAxes() {
@@ -218,11 +234,15 @@ void Plot::drawSlopeName(const PlottedRoof &Slope, double Side) {
   while (Distance < Room &&
          !Labels.claim(Along(Distance, Offset), Along(Distance + Width, Offset), LineHeight * 0.7))
     Distance += 5;
-  Drawn.Roofs.Pins.push_back(
-      {.At = Along(Distance < Room ? Distance : LineHeight, 0),
-       .Captions = {{{0, Baseline - Offset}, Slope.Label, "roof-name", Ink, Align::Start, 11}},
-       .Radians = Angle,
-       .Class = "of-" + Slope.Key});
+  Drawn.Roofs.Pins.push_back({.At = Along(Distance < Room ? Distance : LineHeight, 0),
+                              .Captions = {{{0, Baseline - Offset},
+                                            Slope.Label,
+                                            "roof-name",
+                                            binds(Slope) ? Ink : Faint,
+                                            Align::Start,
+                                            11}},
+                              .Radians = Angle,
+                              .Class = classOf(Slope)});
 }
 
 void Plot::drawRoofs() {
@@ -230,25 +250,35 @@ void Plot::drawRoofs() {
   for (const PlottedRoof &Slope : Shown.Slopes)
     drawSlopeName(Slope, &Slope == &Shown.Slopes.back() ? -1 : 1);
   std::vector<Stroke> InUse;
+  const auto LineOf = [&](const PlottedRoof &Roof, Point From, Point To) {
+    return Stroke{
+        {From, To}, "roof " + classOf(Roof), binds(Roof) ? Ink : Faint, binds(Roof) ? 2.4 : 0.9};
+  };
   for (const PlottedRoof &Slope : Shown.Slopes) {
     const auto [From, To] = endsOf(Slope);
-    InUse.push_back({{From, To}, "roof of-" + Slope.Key, Ink, 1.3});
+    InUse.push_back(LineOf(Slope, From, To));
   }
   double LabelY = -LineHeight;
   for (const PlottedRoof &Flat : Shown.Roofs) {
-    const bool Used = kernelsUsing(Flat.Key) > 0;
-    const std::string Class = fmt::format("of-{}{}", Flat.Key, Used ? "" : " unused");
     const double Ridge = Shown.Slopes.empty() ? Intensity.Low : Flat.Log - Shown.Slopes.front().Log;
     const Point End = at(Intensity.High, Flat.Log);
-    (Used ? InUse : Drawn.Roofs.Strokes)
-        .push_back({{at(Ridge, Flat.Log), End}, "roof " + Class, Used ? Ink : Pale, 1.3});
+    Stroke Line = LineOf(Flat, at(std::max(Ridge, Intensity.Low), Flat.Log), End);
+    const bool Used = binds(Flat) || Flat.OfKernel || kernelsUsing(Flat.Key) > 0;
+    const std::string Kind = Flat.OfKernel ? " own " + kernelColour(*Flat.OfKernel)
+                             : Used        ? ""
+                                           : " unused";
+    if (Flat.OfKernel && *Flat.OfKernel < NamedKernels)
+      Line.Colour = KernelColours.at(*Flat.OfKernel);
     LabelY = std::max(End.Y, LabelY + LineHeight - 2);
     const Point Label{11, LabelY - End.Y + Baseline};
     Drawn.Beside.Pins.push_back(
         {.At = End,
          .Strokes = {{{{0, 0}, {8, LabelY - End.Y}}, "leader", Faint, 0.7}},
-         .Captions = {{Label, Flat.Label, "roof-name", Used ? Ink : Faint, Align::Start, 11}},
-         .Class = Class});
+         .Captions = {{Label, Flat.Label, "roof-name", Line.Colour, Align::Start, 11}},
+         .Class = classOf(Flat) + Kind});
+    Line.Class += Kind;
+    Line.Colour = Used ? Line.Colour : Pale;
+    (Used ? InUse : Drawn.Roofs.Strokes).push_back(std::move(Line));
   }
   for (Stroke &Roof : InUse) {
     Labels.reserve(Roof.Points.front(), Roof.Points.back(), 2);
@@ -256,15 +286,54 @@ void Plot::drawRoofs() {
   }
 }
 
+/// A bar as steep as the roof, joined to the point under it.
+void Plot::drawCeiling(const PlottedCeiling &Ceiling, Rgb Colour, Layer &Into) {
+  const double Log = Ceiling.Under.LogIntensity, Half = (Intensity.High - Intensity.Low) / 22;
+  const double Rise = Ceiling.IsSlope ? Half : 0;
+  const Point From = at(Log - Half, Ceiling.LogRate - Rise),
+              To = at(Log + Half, Ceiling.LogRate + Rise);
+  Into.Strokes.push_back({{at(Ceiling.Under), at(Log, Ceiling.LogRate)}, "link", Colour, 1});
+  Into.Strokes.push_back({{From, To}, "ceiling", Colour, 3.5});
+}
+
+void Plot::drawSteps(const PlottedKernel &Kernel, Layer &Into) {
+  const Point From = at(Kernel.Arrow->From), To = at(Kernel.Arrow->To);
+  const Rgb Colour = colourOf(Kernel);
+  unsigned Number = 0;
+  for (const double Along : Kernel.Arrow->Steps) {
+    const Point Where{std::lerp(From.X, To.X, Along), std::lerp(From.Y, To.Y, Along)};
+    const std::string Text = std::to_string(++Number);
+    Pin Step{Where, {markOf("l1", Colour, false, 0.7)}, {}, 0, "step of-fixes"};
+    if (const std::optional<Box> Place = Labels.place(Where, widthOf(Text) + 2, LineHeight - 3)) {
+      const Point Near = Place->nearestTo(Where);
+      Step.Strokes.push_back(
+          {{{0, 0}, {Near.X - Where.X, Near.Y - Where.Y}}, "leader", Colour, 0.7});
+      Step.Captions = {{{Place->Left + 1 - Where.X, Place->Bottom - 2 - Where.Y},
+                        Text,
+                        "name",
+                        Colour,
+                        Align::Start,
+                        11}};
+    }
+    Into.Pins.push_back(std::move(Step));
+  }
+}
+
 KernelLayer Plot::drawKernel(const PlottedKernel &Kernel) {
   KernelLayer Shapes{{}, Kernel.Index, isNamed(Kernel), {}, Kernel.Report->Roof->Operations};
   Shapes.Description = describe(Kernel);
+  Shapes.Bound = Kernel.Report->Roof->Bound;
   const Rgb Colour = colourOf(Kernel);
   Layer &Lines = Shapes.Named ? Shapes : Shapes.OnDemand;
   const Point First = at(Kernel.Points.front()), Last = at(Kernel.Points.back());
   Lines.Strokes.push_back({{First, Last}, "link", Colour, 1, /*Dashed=*/true});
   if (Shapes.Named)
     Labels.reserve(First, Last, LineHeight);
+  if (Kernel.Ceiling) {
+    drawCeiling(*Kernel.Ceiling, Colour, Lines);
+    if (Shapes.Named)
+      Labels.reserve(Lines.Strokes.back().Points[0], Lines.Strokes.back().Points[1], 4);
+  }
   if (const std::optional<PlottedArrow> &Arrow = Kernel.Arrow) {
     addArrow(Lines, at(Arrow->From), at(Arrow->To), Colour,
              "arrow of-fixes of-" + Arrow->From.Traffic->Level);
@@ -291,10 +360,12 @@ void Plot::drawName(const PlottedKernel &Kernel, Layer &Into) {
   const std::string &Kind = Kernel.Report->Roof->Operations;
   const bool KindsDiffer = kernelsUsing(Kind) < Shown.Kernels.size();
   const std::string Name =
-      join({shortName(*Kernel.Report, 26), KindsDiffer ? "(" + roofName(Kind) + ")" : "",
-            Kernel.Arrow ? formatRatio(Kernel.Arrow->Gain->Value) : ""},
+      join({Kernel.Name, KindsDiffer ? "(" + roofName(Kind) + ")" : "",
+            Kernel.Arrow     ? briefGain(Kernel.Arrow->Gain)
+            : Kernel.Ceiling ? "at " + formatPercent(*Kernel.Report->Roof->Utilisation)
+                             : ""},
            " ");
-  const Point Target = at(Kernel.Points.back());
+  const Point Target = at(Kernel.Ceiling ? Kernel.Ceiling->Under : Kernel.Points.back());
   const std::optional<Box> Place = Labels.place(Target, widthOf(Name) + 4, LineHeight);
   if (!Place)
     return;
@@ -313,7 +384,7 @@ void Plot::drawName(const PlottedKernel &Kernel, Layer &Into) {
 
 void Plot::drawLegend(std::string_view Card) {
   constexpr double Size = 11;
-  Point Next{Frame.Left + 6, PlotSize.Y + LineHeight};
+  Point Next{Frame.Left + 8, PlotSize.Y + LineHeight};
   const auto Add = [&](std::vector<Stroke> Sign, const std::string &Text) {
     Drawn.Legend.Pins.push_back(
         {Next, std::move(Sign), {{{11, Baseline}, Text, "", Ink, Align::Start, Size}}});
@@ -328,13 +399,14 @@ void Plot::drawLegend(std::string_view Card) {
   }
   for (const char *Level : {"l1", "l2", "dram"})
     Add({markOf(Level, Faint, false)}, roofName(Level));
+  Add({{{{-7, 0}, {7, 0}}, "", Faint, 3.5}}, "its roof");
   if (Modelled)
-    Add({markOf("l1", Faint, true)}, "modelled traffic");
+    Add({markOf("l1", Faint, true)}, "modelled");
   if (Unnamed)
     Add({markOf("l1", Pale, false, 0.6)}, "other kernels");
   if (Fixed) {
     addArrow(Drawn.Legend, {Next.X - 10, Next.Y}, {Next.X + 6, Next.Y}, Faint, "");
-    Add({}, "with its fixes");
+    Add({}, "fixed");
   }
   Drawn.LegendHeight = 2 * LineHeight;
   const std::string Title = abbreviate(Card, 60);
@@ -351,8 +423,11 @@ Drawing Plot::draw(std::string_view Card) {
   drawLegend(Card);
   drawRoofs();
   for (size_t I = 0; I < Shown.Kernels.size(); ++I)
-    if (Drawn.Kernels[I].Named)
+    if (Drawn.Kernels[I].Named) {
+      if (Shown.Kernels[I].Arrow)
+        drawSteps(Shown.Kernels[I], Drawn.Kernels[I]);
       drawName(Shown.Kernels[I], Drawn.Kernels[I]);
+    }
 
   return std::move(Drawn);
 }

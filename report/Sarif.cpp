@@ -51,9 +51,8 @@ static Json artifactOf(const std::string &File) {
 
 /// Column counts bytes, and the result characters. The byte-order mark is not one.
 static size_t characterColumn(std::string_view Line, unsigned Column) {
-  const auto StartsCharacter = [](unsigned char Byte) { return (Byte & 0xC0) != 0x80; };
   Line = Line.substr(0, Column - 1);
-  return 1 + std::ranges::count_if(Line, StartsCharacter) - Line.starts_with("\xEF\xBB\xBF");
+  return 1 + characterCount(Line) - Line.starts_with("\xEF\xBB\xBF");
 }
 
 /// Clang counts bytes, and SARIF characters. Without the line, the column is left out.

@@ -1,6 +1,8 @@
+#include "report/KernelPhrases.h"
 #include "report/ProgramPhrases.h"
 #include "report/Quantities.h"
 #include "report/Terminal.h"
+#include "report/Verdicts.h"
 
 #include <fmt/core.h>
 
@@ -48,10 +50,11 @@ static void putGain(Terminal &Out, const RankedFinding &Entry) {
   const Speedup &Gain = *Found.Gain;
   const bool Pays = Found.Worthwhile.value_or(false);
   putLabel(Out, "gain").put(formatRatio(Gain.Value), Pays ? Ink::Gain : Ink::Plain);
-  Out.put(fmt::format(" on {} ({})", shortName(*Entry.Kernel), describeEvidence(Gain))).endLine();
+  Out.put(fmt::format(" on {} ({})", Entry.Name, describeEvidence(Gain))).endLine();
   if (Pays && Entry.ProgramSpeedup) {
     putLabel(Out, "").put(formatOverall(*Entry.ProgramSpeedup), Ink::Gain);
-    Out.put(" on the time in all kernels").endLine();
+    Out.put(" on the time in all kernels").put(Gain.From == Basis::Timed ? "" : " (modelled)");
+    Out.endLine();
   }
   putRow(Out, "assumes", Gain.Assumes);
 }
@@ -59,10 +62,9 @@ static void putGain(Terminal &Out, const RankedFinding &Entry) {
 static void putEdit(Terminal &Out, const std::optional<SourceEdit> &Edit) {
   if (!Edit)
     return;
-  constexpr std::array Inks{Ink::Faint, Ink::Plain, Ink::Removed, Ink::Added};
   std::string_view Label = "edit";
   for (const std::string &Line : diffLines(*Edit)) {
-    putLabel(Out, Label).put(Line, Inks.at(static_cast<size_t>(kindOfDiffLine(Line)))).endLine();
+    putLabel(Out, Label).put(Line, inkOfDiffLine(Line)).endLine();
     Label = "";
   }
   putRow(Out, "risk", Edit->Risk);
@@ -72,17 +74,20 @@ static void putFinding(Terminal &Out, const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
   const bool Warns = Found.Worthwhile.value_or(Found.Certain);
   const std::string Where = describe(Found.Where);
-  Out.endLine().put((Where.empty() ? shortName(*Entry.Kernel) : Where) + ": ", Ink::Bold);
+  Out.endLine().put((Where.empty() ? Entry.Name : Where) + ": ", Ink::Bold);
   Out.put(Warns ? "warning: " : "remark: ", Warns ? Ink::Warning : Ink::Remark);
+  Out.put(Found.Failure.empty() ? "" : "its fix FAILED: ", Ink::Removed);
   Out.put(Found.Message, Ink::Bold).put(fmt::format(" [{}]", Found.Rule), Ink::Bold).endLine();
   putSource(Out, Found);
   putRow(Out, Found.Failure.empty() ? "fix" : "tried", Found.Advice);
   if (Found.Gain)
     putGain(Out, Entry);
   else
-    putRow(Out, "kernel", shortName(*Entry.Kernel));
+    putRow(Out, "kernel", Entry.Name);
   putEdit(Out, Found.Edit);
   putRows(Out, findingRows(Entry));
+  for (const auto &Part : Entry.Parts)
+    putRow(Out, "includes", describePart(Entry, *Part));
   for (const Alternative &Tried : Found.Alternatives) {
     putRow(Out, "also tried", describe(Tried));
     if (!Found.Edit)
@@ -139,12 +144,35 @@ static void putRun(Terminal &Out, const ProgramReport &Program) {
   putTable(Out, rankTable(Program));
 }
 
-static void putKernel(Terminal &Out, const KernelReport &Kernel) {
-  Out.endLine().put(shortName(Kernel, 200), Ink::Bold);
+/// The hottest kernels, each with its verdict in a few words.
+static void putOverview(Terminal &Out, const Analysis &Results, const Ranking &Findings) {
+  constexpr size_t MostKernels = 8;
+  if (Results.Kernels.empty() || !Results.Kernels[0].Verdict)
+    return;
+  Out.endLine();
+  for (size_t I = 0; I < std::min(Results.Kernels.size(), MostKernels); ++I) {
+    const KernelReport &Kernel = Results.Kernels[I];
+    Out.put(fmt::format("  {:>6}  ", Kernel.Share ? formatPercent(*Kernel.Share) : ""));
+    Out.put(fmt::format("{:<25} ", briefVerdict(Kernel)),
+            Kernel.Verdict == KernelVerdict::Fixable ? Ink::Gain : Ink::Plain);
+    Out.put(Findings.Names[I]).endLine();
+  }
+  if (Results.Kernels.size() > MostKernels)
+    Out.put(fmt::format("  and {} more", Results.Kernels.size() - MostKernels), Ink::Faint)
+        .endLine();
+}
+
+static void putKernel(Terminal &Out, const KernelReport &Kernel, const std::string &Name) {
+  Out.endLine().put(Name, Ink::Bold);
   if (!Kernel.File.empty())
     Out.put(" at " + describe(locationOf(Kernel)));
   Out.endLine();
-  putRows(Out, summaryRows(Kernel));
+  putRow(Out, "verdict", Kernel.VerdictText);
+  std::vector<std::string> Lines;
+  for (const CostlyLine &Line : costliestLines(Kernel))
+    Lines.push_back(join({Line.Place + ": " + Line.Cost, abbreviate(Line.Code, 100)}, "\n    "));
+  putRow(Out, "costliest", join(Lines, "\n"));
+  putRow(Out, "name", Name == Kernel.Name ? "" : shortName(Kernel, 400));
   putRows(Out, kernelRows(Kernel));
   putNotes(Out, Kernel.Notes);
 }
@@ -153,18 +181,21 @@ std::string textReport(const Analysis &Results, Colour Style) {
   const Ranking Findings(Results);
   const ProgramReport Program = Results.Program.value_or(ProgramReport{});
   Terminal Out(Style);
-  Out.put(verdict(Results, Findings) + ".", Ink::Bold).endLine();
+  Out.put(headline(Results, Findings) + ".", Ink::Bold).endLine();
   putRows(Out, programRows(Results));
+  putOverview(Out, Results, Findings);
 
   putFindings(Out, "Fixes worth making, best first", Findings.Worthwhile);
   putAdvice(Out, Program.Advice);
+  putFindings(Out, "Fixes that pay only in place of one above", Findings.Overlapping);
+  putFindings(Out, "Fixes that failed their trial", Findings.Failed);
   putFindings(Out, "Findings not worth fixing", Findings.NotWorthFixing);
   putFindings(Out, "Findings without a figure", Findings.WithoutFigure);
 
   if (!Results.Kernels.empty())
     putHeading(Out, "Kernels");
-  for (const KernelReport &Kernel : Results.Kernels)
-    putKernel(Out, Kernel);
+  for (size_t I = 0; I < Results.Kernels.size(); ++I)
+    putKernel(Out, Results.Kernels[I], Findings.Names[I]);
 
   putRun(Out, Program);
   if (const std::vector<Row> Card = cardRows(Results); !Card.empty()) {

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
+#include <clocale>
 #include <cstdint>
+#include <cwchar>
+#include <locale>
 #include <optional>
 #include <span>
 
@@ -27,12 +28,6 @@ constexpr CodeRange Controls[] = {{0x00, 0x1F},     {0x7F, 0x9F},     {0x061C, 0
                                   {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x2069},
                                   {0xFFFE, 0xFFFF}};
 
-// The main blocks only. wcwidth knows them all, but its answer depends on the locale.
-constexpr CodeRange Combining[] = {{0x0300, 0x036F}, {0x200B, 0x200D}, {0xFE00, 0xFE0F}};
-constexpr CodeRange Wide[] = {{0x1100, 0x115F},  {0x2E80, 0xA4CF}, {0xAC00, 0xD7A3},
-                              {0xF900, 0xFAFF},  {0xFF01, 0xFF60}, {0x1F300, 0x1FAFF},
-                              {0x20000, 0x3FFFD}};
-
 constexpr std::string_view Ellipsis = "...";
 
 } // namespace
@@ -46,22 +41,18 @@ static bool isContinuation(char Byte) { return (Byte & 0xC0) == 0x80; }
 
 /// Nothing if Text does not start with well-formed UTF-8.
 static std::optional<Character> firstCharacter(std::string_view Text) {
-  const auto Lead = static_cast<unsigned char>(Text.front());
-  const size_t Bytes = std::countl_one(Lead);
-  if (Bytes == 0)
-    return Character{Lead, 1};
-  if (Bytes == 1 || Bytes > 4 || Bytes > Text.size())
+  static const auto &Decoder =
+      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const auto *Start = reinterpret_cast<const char8_t *>(Text.data());
+  const char8_t *End = Start;
+  std::mbstate_t State{};
+  char32_t Code = 0;
+  char32_t *Written = &Code;
+  Decoder.in(State, Start, Start + Text.size(), End, &Code, &Code + 1, Written);
+  // Before GCC 13, the library lets surrogates through.
+  if (Written == &Code || (0xD800 <= Code && Code <= 0xDFFF))
     return std::nullopt;
-  uint32_t Code = Lead & (0x7FU >> Bytes);
-  for (const char Byte : Text.substr(1, Bytes - 1)) {
-    if (!isContinuation(Byte))
-      return std::nullopt;
-    Code = Code << 6 | (Byte & 0x3FU);
-  }
-  constexpr std::array<uint32_t, 5> Smallest{0, 0, 0x80, 0x800, 0x10000};
-  if (Code < Smallest[Bytes] || Code > 0x10FFFF || (0xD800 <= Code && Code <= 0xDFFF))
-    return std::nullopt;
-  return Character{Code, Bytes};
+  return Character{Code, static_cast<size_t>(End - Start)};
 }
 
 std::string printable(std::string_view Text) {
@@ -102,14 +93,27 @@ std::string abbreviate(std::string_view Text, size_t MaxBytes) {
   return fmt::format("{}{}{}", head(Text, Room - Room / 3), Ellipsis, tail(Text, Room / 3));
 }
 
-size_t displayWidth(std::string_view Printable) {
-  size_t Columns = 0;
-  while (!Printable.empty()) {
-    const Character Next = firstCharacter(Printable).value_or(Character{'?', 1});
-    if (!isIn(Combining, Next.Code))
-      Columns += isIn(Wide, Next.Code) ? 2 : 1;
-    Printable.remove_prefix(Next.Bytes);
+static std::vector<uint32_t> codesOf(std::string_view Text) {
+  std::vector<uint32_t> Codes;
+  while (!Text.empty()) {
+    const Character Next = firstCharacter(Text).value_or(Character{'?', 1});
+    Codes.push_back(Next.Code);
+    Text.remove_prefix(Next.Bytes);
   }
+  return Codes;
+}
+
+size_t characterCount(std::string_view Text) { return codesOf(Text).size(); }
+
+size_t displayWidth(std::string_view Printable) {
+  // Not the user's locale, so that a report is the same everywhere. Where this one is missing,
+  // each character takes one column.
+  static const locale_t Unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t Before = uselocale(Unicode);
+  size_t Columns = 0;
+  for (const uint32_t Code : codesOf(Printable))
+    Columns += std::abs(wcwidth(static_cast<wchar_t>(Code)));
+  uselocale(Before);
   return Columns;
 }
 

@@ -19,6 +19,9 @@ std::string abbreviate(std::string_view Text, size_t MaxBytes);
 /// Printable and quoted, in a form that no spreadsheet runs. Empty for no text.
 std::string csvCell(std::string_view Text);
 
+/// A stray byte counts as one.
+size_t characterCount(std::string_view Text);
+
 /// The terminal columns that printable text takes.
 size_t displayWidth(std::string_view Printable);
 

@@ -1,8 +1,9 @@
 #include "report/Verdicts.h"
 
-#include "report/Phrases.h"
+#include "report/KernelPhrases.h"
 #include "report/Quantities.h"
-#include "support/Files.h"
+
+#include <cmath>
 
 namespace gpuopt {
 namespace {
@@ -10,78 +11,169 @@ namespace {
 /// Tuned kernels reach 85% to 90% of a timed ceiling, so from here at most 1.25x is left.
 constexpr double AtARoof = 0.8;
 
-/// The notes that say why a kernel has no result, the most telling first.
-const Note *causeOf(const KernelReport &Kernel) {
-  for (const char *Code : {"scan-failed", "no-source", "not-replayed", "control-output-differs",
-                           "no-control-twin", "same-text", "too-small", "out-of-time"})
-    if (const auto Found = std::ranges::find(Kernel.Notes, Code, &Note::Code);
-        Found != Kernel.Notes.end())
-      return &*Found;
-  return Kernel.Notes.empty() ? nullptr : Kernel.Notes.data();
+const Note *noteOf(const KernelReport &Kernel, std::string_view Code) {
+  const auto Found = std::ranges::find(Kernel.Notes, Code, &Note::Code);
+  return Found == Kernel.Notes.end() ? nullptr : &*Found;
 }
 
-std::string describeFix(const KernelReport &Kernel, const Speedup &Gain) {
-  std::string Advice = Kernel.BestLaunch ? Kernel.BestLaunch->Advice : "";
+std::string sentences(std::vector<std::string> Parts) {
+  for (std::string &Part : Parts)
+    if (Part.ends_with('.'))
+      Part.pop_back();
+  return join(Parts, ". ");
+}
+
+std::string whyNotAnalysed(const KernelReport &Kernel) {
+  constexpr const char *ChooseIt = "To have it analysed, choose it with -k";
+  constexpr const char *LintIt = "gpuopt lint can check its source without running it";
+  // The most telling first, each with the next step unless its message has one.
+  constexpr std::pair<const char *, const char *> Causes[] = {
+      {"scan-failed", "Its note has Clang's errors. Guard that code with #ifndef __clang__"},
+      {"no-source", ""},
+      {"not-estimated", ""},
+      {"not-replayed", LintIt},
+      {"control-output-differs", ""},
+      {"no-control-twin", LintIt},
+      {"not-analysed", "ncu can still profile it"},
+      {"no-counts", "ncu can still place it on a roofline"},
+      {"same-text", ChooseIt},
+      {"too-small", ChooseIt},
+      {"out-of-time", ""}};
+  const auto FirstLine = [](const Note &Cause) {
+    return Cause.Message.substr(0, Cause.Message.find('\n'));
+  };
+  for (const auto &[Code, NextStep] : Causes)
+    if (const Note *Cause = noteOf(Kernel, Code))
+      return sentences({FirstLine(*Cause), NextStep});
+  return Kernel.Notes.empty()
+             ? "no launch of it was replayed. Run gpuopt report on a node with a free GPU"
+             : sentences({FirstLine(Kernel.Notes.front())});
+}
+
+std::string describeGain(const Speedup &Gain) {
+  return formatRatio(Gain.Value) + " to gain" + (Gain.From == Basis::Timed ? "" : " (modelled)");
+}
+
+/// Why a kernel has no fix, where there is more to say than that none was found.
+std::string whyNoFix(const KernelReport &Kernel) {
+  if (Kernel.Tuning && !Kernel.Tuning->Withdrawn.empty())
+    return "Its edit was taken back";
   for (const Finding &Found : Kernel.Findings)
-    if (Found.Gain && &*Found.Gain == &Gain)
-      Advice = Found.Advice;
-  if (Kernel.Combined && &Kernel.Combined->Gain == &Gain)
-    Advice = join(Kernel.Combined->Advice, "; then ");
-  if (Kernel.Tuning && &Kernel.Tuning->Gain == &Gain)
-    Advice = "apply tuned.patch";
-  return fmt::format("{} to gain ({}): {}", formatRatio(Gain.Value), nameOf(Gain.From), Advice);
+    if (!Found.Failure.empty())
+      return fmt::format("The fix for line {} failed its trial", Found.Where.Line);
+  if (noteOf(Kernel, "out-of-time"))
+    return "The time ran out before all fixes were tried: raise --budget, or choose it with -k";
+  return Kernel.File.empty() ? "Its source was not read" : "";
 }
 
 std::string describeRoom(const KernelReport &Kernel) {
   const Roofline &Roof = *Kernel.Roof;
-  std::string Text = fmt::format(
-      "room left, and no fix found: it uses {} of {}, so up to {} is there to gain",
-      formatPercent(*Roof.Utilisation),
-      Roof.Bound == "latency" ? "its nearest roof" : "the roof of " + roofName(Roof.Bound),
-      formatRatio(std::min(1 / *Roof.Utilisation, 100.0)));
-  if (!Kernel.Stalls.empty()) {
-    const Stall &Worst = Kernel.Stalls.front();
-    Text += fmt::format(". {} has {}", describe(Location{Path(Worst.File).filename(), Worst.Line}),
-                        describe(Worst));
-  }
-  return Text;
+  const std::vector<CostlyLine> Lines = costliestLines(Kernel);
+  return sentences(
+      {fmt::format("room left, but no fix worth making: it uses {}, so up to {} is there to gain",
+                   describeUse(Roof), formatRatio(std::min(1 / *Roof.Utilisation, 100.0))),
+       Lines.empty() ? "" : fmt::format("{} has {}", Lines[0].Place, Lines[0].Cost),
+       whyNoFix(Kernel)});
 }
 
 std::pair<KernelVerdict, std::string> verdictOf(const KernelReport &Kernel) {
-  if (const Speedup *Gain = bestGain(Kernel))
-    return {KernelVerdict::Fixable, describeFix(Kernel, *Gain)};
+  if (const std::optional<KernelFix> Best = bestFixOf(Kernel)) {
+    const Speedup &Gain = *Best->Found->Gain;
+    return {KernelVerdict::Fixable,
+            fmt::format("{} to gain ({}): {}", formatRatio(Gain.Value), nameOf(Gain.From),
+                        Best->IsTuned ? "apply tuned.patch" : Best->Found->Advice)};
+  }
+  const bool IsModelled = Kernel.TimeFrom == Basis::Modelled;
   const std::optional<double> Used = Kernel.Roof ? Kernel.Roof->Utilisation : std::nullopt;
   if (Used >= AtARoof)
     return {KernelVerdict::AtRoof,
-            fmt::format("at its roof, with {} of {}: only doing less work would make it faster",
-                        formatPercent(std::min(*Used, 1.0)), roofName(Kernel.Roof->Bound))};
-  const bool WasTried =
-      Kernel.TimeFrom == Basis::Modelled || (Kernel.Replay && Kernel.Replay->ControlUs);
-  if (Used > 0 && WasTried)
+            sentences({fmt::format("at its roof, with {}{}: only doing less work would make it "
+                                   "much faster",
+                                   describeUse(*Kernel.Roof), IsModelled ? " (modelled)" : ""),
+                       whyNoFix(Kernel)})};
+  if (Used > 0 && (IsModelled || (Kernel.Replay && Kernel.Replay->ControlUs)))
     return {KernelVerdict::RoomLeft, describeRoom(Kernel)};
-  const Note *Cause = causeOf(Kernel);
-  const std::vector<std::string_view> Lines =
-      linesOf(Cause ? std::string_view(Cause->Message) : "");
-  return {KernelVerdict::NotAnalysed,
-          fmt::format("not analysed: {}", Lines.empty()
-                                              ? "no launch of it was replayed. Run gpuopt "
-                                                "report on a node with a free GPU."
-                                              : Lines.front())};
+  return {KernelVerdict::NotAnalysed, "not analysed: " + whyNotAnalysed(Kernel)};
+}
+
+std::string describeFixes(const Ranking &Findings) {
+  const size_t Timed = std::ranges::count(Findings.Worthwhile, Basis::Timed,
+                                          [](auto &Each) { return Each.Found->Gain->From; });
+  const size_t Modelled = Findings.Worthwhile.size() - Timed;
+  if (Timed == 0)
+    return formatCount(Modelled, "fix is", "fixes are") + " worth making, by modelled gains";
+  return join({formatCount(Timed, "fix is", "fixes are") + " worth making",
+               ifKnown(Findings.ProgramSpeedup, formatRatio, "for {} on the time in all kernels"),
+               Modelled > 0 ? fmt::format("and {} more by modelled gains", Modelled) : ""});
+}
+
+std::string describeLackOfFixes(const Analysis &Results, const Ranking &Findings) {
+  const auto CountOf = [&](std::optional<KernelVerdict> Kind) -> size_t {
+    return std::ranges::count(Results.Kernels, Kind, &KernelReport::Verdict);
+  };
+  const size_t Count =
+      Findings.Failed.size() + Findings.NotWorthFixing.size() + Findings.WithoutFigure.size();
+  const std::string Found = formatCount(Count, "finding", "findings");
+  if (CountOf(KernelVerdict::NotAnalysed) == Results.Kernels.size())
+    return "No kernel was analysed" + (Count > 0 ? ", but their source gives " + Found : "");
+  if (CountOf(std::nullopt) > 0)
+    return fmt::format("{} in {}", Count > 0 ? Found : "Nothing was found",
+                       formatCount(Results.Kernels.size(), "kernel", "kernels"));
+  const auto IfAny = [&](KernelVerdict Kind, std::string_view One, std::string_view Many) {
+    return CountOf(Kind) > 0 ? formatCount(CountOf(Kind), One, Many) : "";
+  };
+  return "No fix is worth making: " +
+         join({IfAny(KernelVerdict::AtRoof, "kernel is at its roof", "kernels are at their roofs"),
+               IfAny(KernelVerdict::RoomLeft, "kernel has room left", "kernels have room left"),
+               IfAny(KernelVerdict::NotAnalysed, "was not analysed", "were not analysed")});
 }
 
 } // namespace
 
 void addVerdicts(Analysis &Results) {
-  double Analysed = 0;
+  if (!Results.Program && !Results.Gpu)
+    return;
+  std::optional<double> Analysed;
   for (KernelReport &Kernel : Results.Kernels) {
-    if (!Kernel.Launches && !Kernel.TimeUs)
-      continue;
     std::tie(Kernel.Verdict, Kernel.VerdictText) = verdictOf(Kernel);
-    Analysed += Kernel.Verdict == KernelVerdict::NotAnalysed ? 0 : Kernel.Share.value_or(0);
+    if (Kernel.Share)
+      Analysed =
+          std::min(1.0, Analysed.value_or(0) +
+                            (Kernel.Verdict == KernelVerdict::NotAnalysed ? 0 : *Kernel.Share));
   }
-  if (Results.Program &&
-      std::ranges::any_of(Results.Kernels, [](auto &Each) { return !!Each.Share; }))
-    Results.Program->AnalysedShare = std::min(Analysed, 1.0);
+  if (!Results.Program)
+    return;
+  Results.Program->AnalysedShare = Analysed;
+  // A stored figure that agrees keeps its last digits.
+  const std::optional<double> Listed = Ranking(Results).ProgramSpeedup;
+  if (std::abs(Listed.value_or(0) - Results.Program->Speedup.value_or(0)) > 1e-9)
+    Results.Program->Speedup = Listed;
+}
+
+std::string briefVerdict(const KernelReport &Kernel) {
+  if (const std::optional<KernelFix> Best = bestFixOf(Kernel))
+    return describeGain(*Best->Found->Gain);
+  constexpr std::array Words{"", "at its roof", "room left", "not analysed"};
+  return Kernel.Verdict ? Words.at(static_cast<size_t>(*Kernel.Verdict)) : "";
+}
+
+std::string headline(const Analysis &Results, const Ranking &Findings) {
+  const double Analysed = Results.Program ? Results.Program->AnalysedShare.value_or(0) : 0;
+  return join(
+      {Findings.Worthwhile.empty() ? describeLackOfFixes(Results, Findings)
+                                   : describeFixes(Findings),
+       Analysed > 0 ? formatPercent(Analysed) + " of the time in kernels was analysed" : ""},
+      ". ");
+}
+
+std::vector<size_t> hotKernelsWithoutFix(const Analysis &Results, size_t Most) {
+  constexpr double NotableShare = 0.05;
+  std::vector<size_t> Indices;
+  for (size_t I = 0; I < Results.Kernels.size() && Indices.size() < Most; ++I)
+    if (const KernelReport &Kernel = Results.Kernels[I];
+        Kernel.Verdict > KernelVerdict::Fixable && Kernel.Share.value_or(1) >= NotableShare)
+      Indices.push_back(I);
+  return Indices;
 }
 
 } // namespace gpuopt

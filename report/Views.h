@@ -15,6 +15,9 @@ std::string textReport(const Analysis &Results, Colour Style);
 /// The few lines for the end of an instrumented program. The caller adds where the report is.
 std::string summaryReport(const Analysis &Results, Colour Style);
 
+/// One screen: the headline, and the best patch with its gain. The summary if there is no patch.
+std::string bestFixReport(const Analysis &Results, Colour Style);
+
 /// What `tune` made of each kernel, step by step. The program must have a Tuning.
 std::string tuneReport(const Analysis &Results, Colour Style);
 

@@ -53,6 +53,25 @@ TimeChange inProgram(const KernelReport &Old, const KernelReport &New) {
   return changeOf(Measure::Median, *Old.TimeUs, *New.TimeUs, noiseOf(Old), noiseOf(New));
 }
 
+struct TotalTime {
+  double Us = 0;
+  double NoiseUs = 0;
+};
+
+/// A kernel with few launches counts at its replay's time, which is far less noisy.
+TotalTime totalOf(const Analysis &Run) {
+  TotalTime Sum;
+  for (const KernelReport &Kernel : Run.Kernels) {
+    const uint64_t Launches = Kernel.Launches.value_or(0);
+    const double Us = Launches < LaunchesForAMedian && Kernel.Replay
+                          ? Launches * Kernel.TimeUs.value_or(0)
+                          : Kernel.TotalUs.value_or(0);
+    Sum.Us += Us;
+    Sum.NoiseUs += Us * noiseOf(Kernel);
+  }
+  return Sum;
+}
+
 /// Pairs each of New with one of Old, by the first key on which the two agree.
 template <class T>
 std::map<const T *, const T *>
@@ -184,6 +203,9 @@ Comparison compare(const Analysis &Old, const Analysis &New, std::optional<doubl
   }
   for (const KernelReport *Kernel : Gone)
     Result.Kernels.push_back({Kernel->Name, KernelChange::Presence::Went});
+  if (const TotalTime Was = totalOf(Old), Is = totalOf(New); Was.Us > 0 && Is.Us > 0)
+    Result.Total =
+        changeOf(Measure::Total, Was.Us, Is.Us, Was.NoiseUs / Was.Us, Is.NoiseUs / Is.Us);
   return Result;
 }
 

@@ -12,6 +12,7 @@ struct TimeChange {
     Replay, ///< Of one captured launch, repeated.
     Median, ///< Of the program's own launches of one shape.
     Mean,   ///< Of all its launches, where the typical shape has changed.
+    Total,  ///< Of all launches of all kernels.
   };
   Measure From = Measure::Replay;
   double OldUs = 0;
@@ -24,7 +25,9 @@ struct TimeChange {
     F("from", From)("old_us", OldUs)("new_us", NewUs)("change", Change)("noise", Noise);
   }
 };
-constexpr auto namesOf(TimeChange::Measure) { return std::array{"replay", "median", "mean"}; }
+constexpr auto namesOf(TimeChange::Measure) {
+  return std::array{"replay", "median", "mean", "total"};
+}
 
 struct CountChange {
   std::string Name;
@@ -66,8 +69,9 @@ struct Comparison {
   unsigned Schema = AnalysisSchema;
   std::vector<KernelChange> Kernels; ///< In the new run's order, and then those that went.
   std::vector<Note> Notes;
+  std::optional<TimeChange> Total; ///< With the kernels that came or went.
 
-  void fields(auto &F) { F("schema", Schema)("kernels", Kernels)("notes", Notes); }
+  void fields(auto &F) { F("schema", Schema)("kernels", Kernels)("notes", Notes)("total", Total); }
 };
 
 /// Absent unless both have a measured time.

@@ -58,6 +58,10 @@ std::string textOf(const Comparison &Result, Colour Style) {
   Terminal Out(Style);
   for (const KernelChange &Kernel : Result.Kernels)
     putKernel(Out, Kernel);
+  if (Result.Total) {
+    putTime(Out.put("The time in all kernels: ", Ink::Bold), *Result.Total);
+    Out.endLine();
+  }
   for (const Note &Remark : Result.Notes)
     Out.put("note: ", Ink::Remark).put(Remark.Message).endLine();
   return Out.text();

@@ -35,6 +35,21 @@ TEST(Comparison, TellsTenPercentFromDrift) {
   }
 }
 
+TEST(Comparison, TotalsAllLaunchesAndTheKernelsThatCameOrWent) {
+  KernelReport Once = replayed(100), Often = replayed(10, 10), Fused = replayed(4, 4);
+  Once.TotalUs = 900; // Its only launch was cold.
+  Often.TotalUs = 10'000;
+  Fused.TotalUs = 4000;
+  Often.Name = "often";
+  Fused.Name = "fused";
+  const TimeChange Total =
+      compare({.Kernels = {Often, Once}}, {.Kernels = {Fused, Once}}, {}).Total.value();
+  EXPECT_EQ(Total.OldUs, 10'100);
+  EXPECT_EQ(Total.NewUs, 4100);
+  EXPECT_TRUE(Total.isClear());
+  EXPECT_FALSE(compare({.Kernels = {{.Name = "k"}}}, {.Kernels = {Once}}, {}).Total);
+}
+
 TEST(Comparison, DistrustsAFirstLaunch) {
   const Comparison Result =
       compare({.Kernels = {{.Name = "k", .Launches = 1, .TimeUs = 128}}},

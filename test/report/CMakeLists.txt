@@ -2,8 +2,8 @@ add_library(report-samples OBJECT Samples.cpp)
 target_compile_options(report-samples PRIVATE -O0)
 target_link_libraries(report-samples PUBLIC gpuopt_model)
 
-gpuopt_unit_test(report DetailsTest.cpp FormattingTest.cpp HtmlViewTest.cpp RooflineTest.cpp
-  TextViewTest.cpp TraceTest.cpp USES gpuopt_commands report-samples)
+gpuopt_unit_test(report DetailsTest.cpp FormattingTest.cpp HtmlViewTest.cpp RankingTest.cpp
+  RooflineTest.cpp TextViewTest.cpp TraceTest.cpp USES gpuopt_commands report-samples)
 # Where it finds the PDF library, as the command does.
 set_target_properties(report-test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GPUOPT_PRIVATE_DIR})

@@ -16,6 +16,12 @@ TEST(UserText, KeepsGoodTextAndNamesTheRest) {
   EXPECT_EQ(printable("\xe8\xa1"), "<E8><A1>") << "truncated";
 }
 
+TEST(UserText, CountsColumnsInAnyLocale) {
+  EXPECT_EQ(displayWidth("e\u0301"), 1U);
+  EXPECT_EQ(displayWidth("\u2705\U0001F600"), 4U);
+  EXPECT_EQ(characterCount("行\xff"), 2U);
+}
+
 TEST(UserText, AbbreviatesBetweenCharacters) {
   const std::string Name = "行列行列行列行列行列";
   EXPECT_EQ(abbreviate(Name, Name.size()), Name);

@@ -36,14 +36,16 @@ TEST(HtmlView, PutsTheBestFixFirst) {
                            "1.67x",
                            "choose the column",
                            "<mark>left</mark>",
-                           "32 sectors</b>",
-                           "4 sectors</b>",
                            "\"removed\">-  const int x",
                            "risk: the grid must",
+                           "32 sectors</b>",
+                           "4 sectors</b>",
                            "+float4 v;",
                            "1.16x",
+                           "then unroll the loop",
+                           "12.5x",
                            "assumes in and out never overlap",
-                           "together</dt><dd><p>12.5x",
+                           "alone gains 12.0x",
                            "cudaMallocHost",
                            "not worth fixing",
                            "write 0.5f",
@@ -55,8 +57,9 @@ TEST(HtmlView, PutsTheBestFixFirst) {
                            "<h2>Kernels",
                            "(+/-0.4%)",
                            "1.31x",
+                           "add.cu:7</b> has 91%",
                            "201 M",
-                           "long_scoreboard",
+                           "waiting for global",
                            "util.h",
                            "412 W",
                            "6.6 J",
@@ -117,10 +120,19 @@ TEST(HtmlView, LinksOnlyWithinItself) {
   const std::vector<std::string> Links = valuesAfter(Page, "href=\"");
   EXPECT_GT(Links.size(), 1000U);
   for (const std::string &Link : Links)
-    ASSERT_TRUE(Link.starts_with('#') && Anchors.contains(Link.substr(1))) << Link;
+    ASSERT_TRUE(Link.starts_with("data:text/x-diff,") ||
+                (Link.starts_with('#') && Anchors.contains(Link.substr(1))))
+        << Link;
   for (const char *Outside : {"src=", "@import"})
     EXPECT_EQ(occurrences(htmlReport(Results), Outside), 0U) << Outside;
   EXPECT_EQ(occurrences(Page, "url("), occurrences(Page, "url(#"));
+}
+
+TEST(HtmlView, HandsOverAllOfALongPatch) {
+  Analysis Results = fullSample();
+  Results.Kernels[0].Findings[0].Edit->Diff = "+" + std::string(9000, 'x') + "\r\n";
+  EXPECT_EQ(valuesAfter(bodyOf(Results), "data:text/x-diff,").at(0),
+            "%2B" + std::string(9000, 'x') + "%0D%0A");
 }
 
 TEST(HtmlView, KeepsUsersTextAsText) {
@@ -144,7 +156,7 @@ TEST(HtmlView, KeepsUsersTextAsText) {
 TEST(HtmlView, AbbreviatesHugeNames) {
   Analysis Results = measuredSample();
   Results.Kernels[0].Name = Results.Notes[0].Message = std::string(500'000, '<');
-  EXPECT_LT(bodyOf(Results).size(), 100'000U);
+  EXPECT_LT(bodyOf(Results).size(), 200'000U);
 }
 
 TEST(HtmlView, HasNoPlotOrCardWithoutMeasurements) {

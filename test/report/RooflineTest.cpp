@@ -61,6 +61,34 @@ TEST(RooflinePlot, PointsAtWhereTheFixedKernelWasCounted) {
   EXPECT_NEAR(heightOver(rooflinePlot(Results).value(), "fp32", Arrow()[1]), 0, 1e-6);
 }
 
+TEST(RooflinePlot, StressesTheRoofThatBindsAndDrawsThatOfIssue) {
+  EXPECT_EQ(
+      ofClass(rooflinePlot(measuredSample()).value().Roofs.Strokes, "roof of-l2 binds").size(), 1U);
+  for (const std::string Bound : {"issue", "special"}) {
+    Analysis Results = oneKernelAt("dram", 10, 880);
+    Results.Kernels[0].Roof->Bound = Bound;
+    Results.Kernels[0].Roof->Utilisation = 0.88;
+    const Drawing Plot = rooflinePlot(Results).value();
+    const Point Bar = ofClass(Plot.Kernels[0].Strokes, "ceiling").at(0).Points[0];
+    EXPECT_NEAR(heightOver(Plot, Bound + " binds", Bar), 0, 1e-6);
+    EXPECT_NEAR(heightOver(Plot, Bound, ofClass(Plot.Kernels[0].Pins, "point").at(0).At), -4, 4);
+    EXPECT_THAT(rooflineSvg(Results), HasSubstr(Bound + " 1 Top/s"));
+  }
+}
+
+TEST(RooflinePlot, MarksEachStepOfATuningAtItsGain) {
+  Analysis Results = oneKernelAt("l2", 0.1, 100);
+  const Speedup Half{2, 2, 2}, Whole{4, 4, 4};
+  Results.Kernels[0].Tuning = {
+      .Gain = Whole, .Steps = {{.Gain = Half}, {.Gain = Whole}}, .Candidates = 2};
+  const KernelLayer Kernel = rooflinePlot(Results).value().Kernels[0];
+  const std::vector<Point> Arrow = ofClass(Kernel.Strokes, "arrow").at(0).Points;
+  const std::vector<Pin> Steps = ofClass(Kernel.Pins, "step");
+  ASSERT_EQ(Steps.size(), 2U);
+  EXPECT_NEAR(Steps[0].At.Y, (Arrow[0].Y + Arrow[1].Y) / 2, 1e-6);
+  EXPECT_EQ(Steps[1].Captions.at(0).Text, "2");
+}
+
 TEST(RooflinePlot, SkipsFiguresThatHaveNoLogarithm) {
   Analysis Results = crowdedSample(3);
   Results.Peaks = Ceilings{.Dram = 0, .L2 = INFINITY, .Fp32 = -1};

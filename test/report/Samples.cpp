@@ -69,6 +69,8 @@ static KernelReport relaxKernel() {
                     .Gain = Speedup{1.01, 0.99, 1.02, Basis::Timed, Outputs::Close, 2.4e-7},
                     .Worthwhile = false,
                     .ProgramSpeedup = 1.001};
+  Speedup Both = timed(12.5);
+  Both.Assumes = Reload.Gain->Assumes;
   return {.Name = "relax<float, 64>",
           .File = "relax.cu",
           .Line = 8,
@@ -78,7 +80,7 @@ static KernelReport relaxKernel() {
           .Share = 0.15,
           .Roof = rooflineAt(14, 1400),
           .Findings = {Reload, Promotion},
-          .Combined = CombinedFix{{Reload.Advice, Promotion.Advice}, timed(12.5)}};
+          .Combined = CombinedFix{{Reload.Advice, "unroll the loop"}, Both}};
 }
 
 static KernelReport unreplayedKernel() {
@@ -125,6 +127,7 @@ static LaneMap strided(int64_t Stride, unsigned Cost) {
 static void addDetails(KernelReport &Add) {
   Add.TimeNoise = 0.004;
   Add.Imbalance = 1.31;
+  Add.Stalls = {{"add.cu", 7, 0.91, "long_scoreboard"}, {"add.cu", 6, 0.03, "wait"}};
   Add.FixedRoof = rooflineAt(0.33, 134);
   Add.Source = {
       {"add.cu", 4,
@@ -160,6 +163,7 @@ Analysis fullSample() {
                      "allocate the host's buffers with cudaMallocHost", 0.25}};
   Program.Ranks = {{0, "node1", "GPU-0a1b2c3d-0000", 60, 6500, 2100, 8000},
                    {1, "node2", "GPU-4e5f6a7b-0000", 49, 3500, 2100, 8000}};
+  Program.StartUpUs = 800;
   Program.Imbalance = 1.3;
   Program.Power = {40, 412, 655, 700, 6.6, 1890, 1410, 2619, 71};
   return Results;
@@ -177,7 +181,8 @@ Analysis crowdedSample(unsigned Count) {
     const double Spread = std::min(1.0, I / 40.0);
     const double Intensity = std::pow(10, 1.5 * Spread * std::sin(I * 1.7));
     Kernel.Name = "stage<" + std::to_string(I) + ">";
-    Kernel.Share = 0.14 / (I + 1);
+    Kernel.Share = Count == 1 ? 0.8 : 0.14 / (I + 1);
+    Kernel.Findings[0].Advice += " in stage " + std::to_string(I);
     Kernel.Launches = 1 + I * 37 % 101;
     Kernel.Roof = rooflineAt(Intensity, 300 * Intensity * std::pow(4, Spread * std::cos(I)));
   }

@@ -1,3 +1,4 @@
+#include "report/Verdicts.h"
 #include "report/Views.h"
 #include "test/report/Samples.h"
 
@@ -22,6 +23,7 @@ add.cu:7:20: warning: each warp reads 32 sectors where 4 would do [uncoalesced-a
   fix         let threadIdx.x choose the column
   gain        2.00x on add (1.98x to 2.02x, timed, outputs identical)
               1.67x on the time in all kernels
+  no edit     this run wrote none, so the fix has to be made by hand
   also mends  add.cu:9:3
   also tried  load four floats at once: 1.20x (1.19x to 1.21x, timed, outputs identical)
   also tried  transpose the input: the twin's output differed
@@ -54,7 +56,6 @@ TEST(TextView, ShowsEditsWithTheirRisk) {
   risk        the grid must be sized to match
   also mends  add.cu:9:3
   also tried  load four floats at once: 1.20x (1.19x to 1.21x, timed, outputs identical)
-  edit        -float v;
 )"));
 }
 
@@ -64,6 +65,8 @@ TEST(TextView, ShowsTheWholeRun) {
 == The run ==
 
   time        62% in kernels, 26% in copies, 11% in gaps
+  start-up    800 us of those gaps do not recur, as when modules or input are loaded
+  otherwise   66% in kernels, 28% in copies, 6.6% in gaps
   imbalance   the busiest rank's kernels take 1.30x the mean
   power       412 W on average, 655 W at most, limit 700 W (40 samples)
   energy      6.6 J
@@ -137,13 +140,42 @@ TEST(TextView, AbbreviatesHugeNames) {
   EXPECT_LT(text(Results).size(), 5000U);
 }
 
+TEST(TextView, StartsAKernelWithItsCostliestLine) {
+  EXPECT_THAT(text(fullSample()), HasSubstr(R"(
+add at add.cu:4
+  costliest   add.cu:7: 91% of the samples, most often waiting for global or local memory (long_scoreboard)
+                  out[x * n + y] = (left[x * n + y] + right[x * n + y]);
+  time        )"));
+}
+
+TEST(TextView, SaysWhyLaunchesDoNotAddUpToTheTotal) {
+  Analysis Results = measuredSample();
+  EXPECT_THAT(text(Results), Not(HasSubstr("the mean is")));
+  Results.Kernels[0].TimeUs = 800;
+  EXPECT_THAT(text(Results), HasSubstr("the mean is 1 ms: launches differ"));
+  Results.Kernels[0].Replay->OriginalUs = 800;
+  EXPECT_THAT(text(Results), HasSubstr("the mean is 1 ms: the first figure is of one launch"));
+}
+
+TEST(BestFixView, IsOneScreenWithAPatchAndItsGain) {
+  Analysis Results = fullSample();
+  Finding &Found = Results.Kernels[0].Findings[0];
+  Found.Gain->From = Basis::Modelled;
+  for (int Line = 0; Line < 100; ++Line)
+    Found.Edit->Diff += "+more\n";
+  const std::string Screen = bestFixReport(Results, Colour::Off);
+  EXPECT_THAT(Screen,
+              testing::AllOf(HasSubstr("2.00x on add (modelled)"), HasSubstr("\n+++ b/add.cu\n")));
+  EXPECT_LT(std::ranges::count(Screen, '\n'), 30);
+}
+
 TEST(SummaryView, GivesTheBestFixesAndCountsTheRest) {
   EXPECT_EQ(summary(measuredSample()),
             "gpuopt: 2 fixes are worth making, for 2.16x on the time in all kernels.\n"
             "  add.cu:7:20: let threadIdx.x choose the column [uncoalesced-access]\n"
             "    2.00x on add (timed), 1.67x on all kernels\n"
-            "  relax.cu:12:5: mark out as __restrict__ [redundant-access]\n"
-            "    12.0x on relax<float, 64> (timed), 1.16x on all kernels; assumes in and out "
+            "  relax.cu:12:5: mark out as __restrict__; then unroll the loop [redundant-access]\n"
+            "    12.5x on relax<float, 64> (timed), 1.16x on all kernels; assumes in and out "
             "never overlap\n"
             "  In the report: 1 finding not worth fixing, 1 finding without a figure, 2 notes on "
             "what is absent or uncertain.\n");
@@ -165,7 +197,11 @@ TEST(SummaryView, PromisesNothingWhenNoFixPays) {
   Analysis Results = measuredSample();
   Results.Kernels = {Results.Kernels[1]};
   Results.Kernels[0].Findings[0].Worthwhile = false;
-  EXPECT_THAT(summary(Results), StartsWith("gpuopt: No fix is worth making"));
+  Results.Kernels[0].Combined.reset();
+  addVerdicts(Results);
+  EXPECT_FALSE(Results.Program->Speedup);
+  EXPECT_THAT(summary(Results),
+              StartsWith("gpuopt: No fix is worth making: 1 kernel is at its roof"));
   EXPECT_THAT(summary(Results), HasSubstr("2 findings not worth fixing"));
   EXPECT_THAT(summary(Results), Not(HasSubstr("2.16x")));
 }

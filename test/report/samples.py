@@ -14,7 +14,7 @@ subprocess.run([BUILD / "test/report/write-samples", SCRATCH], check=True)
 # Means something in HTML, SVG, Markdown, CSV, JSON, PDF or a format string.
 AWKWARD = ("=1+1,\"'></title></script><evil onload=x>&amp; {0} `` | \\| ![a](b) @you #1 *b* "
            "www.b.invalid $x$ ) \x1b[2J\uffff\n```\n- größe")
-ENUMERATIONS = {"basis", "time_basis", "outputs", "control_outputs"}
+ENUMERATIONS = {"basis", "time_basis", "outputs", "control_outputs", "verdict", "class", "status"}
 
 
 def gpuopt(*words, program=BUILD / "bin/gpuopt", **options):
