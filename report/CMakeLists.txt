@@ -1,5 +1,5 @@
 file(GLOB report_sources CONFIGURE_DEPENDS *.cpp)
-gpuopt_library(report ${report_sources} USES gpuopt_toolchain)
+gpuopt_library(report ${report_sources} USES gpuopt_analyzers gpuopt_toolchain)
 gpuopt_embed(gpuopt_report PageCss Page.css)
 gpuopt_embed(gpuopt_report PageHtml Page.html)
 gpuopt_embed(gpuopt_report PageJs Page.js)

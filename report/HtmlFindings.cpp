@@ -24,7 +24,9 @@ static Markup facts(const RankedFinding &Entry) {
   Facts += rows(findingRows(Entry));
   for (const auto &Part : Entry.Parts)
     if (const std::string Text = describePart(Entry, *Part); !Text.empty())
-      Facts += row("includes", lines(Text) += foldedEdit(Entry.pays() ? Part->Edit : std::nullopt));
+      Facts += row("includes", lines(Text) += (!Entry.pays() ? Markup{}
+                                               : Found.Edit  ? foldedEdit(Part->Edit)
+                                                             : editFigure(Part->Edit)));
   for (const Alternative &Tried : Found.Alternatives)
     Facts += row("also tried", lines(describe(Tried)) += foldedEdit(Tried.Edit));
   return Facts;
@@ -53,7 +55,7 @@ static Markup prize(const RankedFinding &Entry) {
     return fill("prize", {{"figure", "failed"}, {"scope", "its trial"}});
   if (!Found.Gain)
     return fill("prize", {{"figure", "?"}, {"scope", "no figure"}});
-  const bool OfProgram = Entry.ProgramSpeedup && Found.Worthwhile == true;
+  const bool OfProgram = Entry.ProgramSpeedup.has_value();
   return fill("prize", {{"figure", OfProgram ? formatOverall(*Entry.ProgramSpeedup)
                                              : formatRatio(Found.Gain->Value)},
                         {"scope", join({OfProgram ? "all kernels" : "its kernel",

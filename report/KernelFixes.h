@@ -16,7 +16,11 @@ struct KernelFix {
   std::vector<std::shared_ptr<const Finding>> Parts; ///< The findings that it stands for.
   bool IsTuned = false;                              ///< It is in tuned.patch.
 
-  bool pays() const { return Found->Gain && Found->Worthwhile == true; }
+  /// Another verdict than Fixable overrules a report that was stored by an older gpuopt.
+  bool pays() const {
+    return Found->Gain && Found->Worthwhile == true &&
+           (IsTuned || Kernel->Verdict.value_or(KernelVerdict::Fixable) == KernelVerdict::Fixable);
+  }
 };
 
 std::vector<KernelFix> fixesOf(const KernelReport &Kernel, const std::string &Name);

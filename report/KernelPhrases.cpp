@@ -53,8 +53,9 @@ static std::string whyMeanDiffers(const KernelReport &Kernel) {
 }
 
 static std::string timeRemark(const KernelReport &Kernel) {
+  const auto Noise = [](double Part) { return formatPercent(std::max(Part, 0.001)); };
   return Kernel.TimeFrom == Basis::Modelled ? "(modelled)"
-                                            : ifKnown(Kernel.TimeNoise, formatPercent, "(+/-{})");
+                                            : ifKnown(Kernel.TimeNoise, Noise, "(+/-{})");
 }
 
 std::string describeLaunchTime(const KernelReport &Kernel) {

@@ -350,9 +350,10 @@ function setUpCopying() {
   document.addEventListener('click', async (event) => {
     const button = hit(event, '.copy');
     if (!button) return;
-    const address = all('a', /** @type {Element} */ (button.parentElement))[0].getAttribute('href') || '';
+    const [link] = all('a', /** @type {Element} */ (button.parentElement));
+    const [, bytes] = (link.getAttribute('href') || '').split(',');
     try {
-      await navigator.clipboard.writeText(decodeURIComponent(address.slice(address.indexOf(',') + 1)));
+      await navigator.clipboard.writeText(decodeURIComponent(bytes));
       button.textContent = 'Copied';
     } catch (refusal) {
       button.textContent = 'Cannot copy: download it';

@@ -48,7 +48,7 @@ static void putSource(Terminal &Out, const Finding &Found) {
 static void putGain(Terminal &Out, const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
   const Speedup &Gain = *Found.Gain;
-  const bool Pays = Found.Worthwhile.value_or(false);
+  const bool Pays = Entry.pays();
   putLabel(Out, "gain").put(formatRatio(Gain.Value), Pays ? Ink::Gain : Ink::Plain);
   Out.put(fmt::format(" on {} ({})", Entry.Name, describeEvidence(Gain))).endLine();
   if (Pays && Entry.ProgramSpeedup) {
@@ -72,7 +72,7 @@ static void putEdit(Terminal &Out, const std::optional<SourceEdit> &Edit) {
 
 static void putFinding(Terminal &Out, const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
-  const bool Warns = Found.Worthwhile.value_or(Found.Certain);
+  const bool Warns = Found.Worthwhile ? Entry.pays() : Found.Certain;
   const std::string Where = describe(Found.Where);
   Out.endLine().put((Where.empty() ? Entry.Name : Where) + ": ", Ink::Bold);
   Out.put(Warns ? "warning: " : "remark: ", Warns ? Ink::Warning : Ink::Remark);
@@ -86,8 +86,11 @@ static void putFinding(Terminal &Out, const RankedFinding &Entry) {
     putRow(Out, "kernel", Entry.Name);
   putEdit(Out, Found.Edit);
   putRows(Out, findingRows(Entry));
-  for (const auto &Part : Entry.Parts)
+  for (const auto &Part : Entry.Parts) {
     putRow(Out, "includes", describePart(Entry, *Part));
+    if (!Found.Edit && Entry.pays())
+      putEdit(Out, Part->Edit);
+  }
   for (const Alternative &Tried : Found.Alternatives) {
     putRow(Out, "also tried", describe(Tried));
     if (!Found.Edit)

@@ -1,9 +1,9 @@
 #include "report/Verdicts.h"
 
+#include "analyzers/ProgramGains.h"
+#include "analyzers/Statistics.h"
 #include "report/KernelPhrases.h"
 #include "report/Quantities.h"
-
-#include <cmath>
 
 namespace gpuopt {
 namespace {
@@ -50,10 +50,6 @@ std::string whyNotAnalysed(const KernelReport &Kernel) {
              : sentences({FirstLine(Kernel.Notes.front())});
 }
 
-std::string describeGain(const Speedup &Gain) {
-  return formatRatio(Gain.Value) + " to gain" + (Gain.From == Basis::Timed ? "" : " (modelled)");
-}
-
 /// Why a kernel has no fix, where there is more to say than that none was found.
 std::string whyNoFix(const KernelReport &Kernel) {
   if (Kernel.Tuning && !Kernel.Tuning->Withdrawn.empty())
@@ -61,6 +57,10 @@ std::string whyNoFix(const KernelReport &Kernel) {
   for (const Finding &Found : Kernel.Findings)
     if (!Found.Failure.empty())
       return fmt::format("The fix for line {} failed its trial", Found.Where.Line);
+  for (const Finding &Found : Kernel.Findings)
+    if (Found.Gain && isWorthwhile(*Found.Gain))
+      return fmt::format("The fix for line {} gains it {}, but the program under 1%",
+                         Found.Where.Line, briefGain(*Found.Gain));
   if (noteOf(Kernel, "out-of-time"))
     return "The time ran out before all fixes were tried: raise --budget, or choose it with -k";
   return Kernel.File.empty() ? "Its source was not read" : "";
@@ -76,8 +76,21 @@ std::string describeRoom(const KernelReport &Kernel) {
        whyNoFix(Kernel)});
 }
 
-std::pair<KernelVerdict, std::string> verdictOf(const KernelReport &Kernel) {
-  if (const std::optional<KernelFix> Best = bestFixOf(Kernel)) {
+/// Of the listed kernels' time, the part in the instances of this one's template.
+double shareOfText(const Analysis &Results, const KernelReport &Kernel) {
+  double Own = 0, Listed = 0;
+  for (const KernelReport &Each : Results.Kernels) {
+    Listed += Each.Share.value_or(0);
+    Own += Each.Line == Kernel.Line && Each.File == Kernel.File ? Each.Share.value_or(0) : 0;
+  }
+  return Listed > 0 ? Own / Listed : 1;
+}
+
+std::pair<KernelVerdict, std::string> verdictOf(const Analysis &Results,
+                                                const KernelReport &Kernel) {
+  const std::optional<KernelFix> Best = bestFixOf(Kernel);
+  if (Best && (Best->IsTuned || overallSpeedup(shareOfText(Results, Kernel),
+                                               Best->Found->Gain->Value) >= LeastProgramGain)) {
     const Speedup &Gain = *Best->Found->Gain;
     return {KernelVerdict::Fixable,
             fmt::format("{} to gain ({}): {}", formatRatio(Gain.Value), nameOf(Gain.From),
@@ -135,7 +148,8 @@ void addVerdicts(Analysis &Results) {
     return;
   std::optional<double> Analysed;
   for (KernelReport &Kernel : Results.Kernels) {
-    std::tie(Kernel.Verdict, Kernel.VerdictText) = verdictOf(Kernel);
+    Kernel.Verdict.reset();
+    std::tie(Kernel.Verdict, Kernel.VerdictText) = verdictOf(Results, Kernel);
     if (Kernel.Share)
       Analysed =
           std::min(1.0, Analysed.value_or(0) +
@@ -143,16 +157,16 @@ void addVerdicts(Analysis &Results) {
   }
   if (!Results.Program)
     return;
+  // A report from before there were verdicts keeps the figure that it was stored with.
+  if (!Results.Program->Speedup || Results.Program->AnalysedShare)
+    Results.Program->Speedup = Ranking(Results).ProgramSpeedup;
   Results.Program->AnalysedShare = Analysed;
-  // A stored figure that agrees keeps its last digits.
-  const std::optional<double> Listed = Ranking(Results).ProgramSpeedup;
-  if (std::abs(Listed.value_or(0) - Results.Program->Speedup.value_or(0)) > 1e-9)
-    Results.Program->Speedup = Listed;
 }
 
 std::string briefVerdict(const KernelReport &Kernel) {
   if (const std::optional<KernelFix> Best = bestFixOf(Kernel))
-    return describeGain(*Best->Found->Gain);
+    return formatRatio(Best->Found->Gain->Value) + " to gain" +
+           (Best->Found->Gain->From == Basis::Timed ? "" : " (modelled)");
   constexpr std::array Words{"", "at its roof", "room left", "not analysed"};
   return Kernel.Verdict ? Words.at(static_cast<size_t>(*Kernel.Verdict)) : "";
 }

@@ -72,6 +72,15 @@ TEST(Ranking, AdvisesNothingOfAnEditThatWasTakenBack) {
               AllOf(HasSubstr("FAILED"), HasSubstr("the test failed"), Not(HasSubstr("4.00x"))));
 }
 
+TEST(Ranking, CallsNoFixWorthMakingThatTheProgramWouldNotNotice) {
+  Analysis Results = runOf({{}, {fixAt(1, "a", 4)}});
+  Results.Kernels[1].Line = 1;
+  Results.Kernels[1].Share = 0.001;
+  addVerdicts(Results);
+  EXPECT_TRUE(Ranking(Results).Worthwhile.empty());
+  EXPECT_EQ(Ranking(Results).NotWorthFixing.size(), 1U);
+}
+
 TEST(Ranking, PointsAtTheLaunchThatAFixChanges) {
   Finding Found = fixAt(40, "k<<<1, 64>>>();", 2);
   Found.Where = {"a.cu", 4};

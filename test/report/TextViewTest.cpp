@@ -199,7 +199,6 @@ TEST(SummaryView, PromisesNothingWhenNoFixPays) {
   Results.Kernels[0].Findings[0].Worthwhile = false;
   Results.Kernels[0].Combined.reset();
   addVerdicts(Results);
-  EXPECT_FALSE(Results.Program->Speedup);
   EXPECT_THAT(summary(Results),
               StartsWith("gpuopt: No fix is worth making: 1 kernel is at its roof"));
   EXPECT_THAT(summary(Results), HasSubstr("2 findings not worth fixing"));

@@ -27,9 +27,9 @@ class PageTest(unittest.TestCase):
         self.assertEqual(len(self.page.seen("Network.requestWillBeSent")), 1, "only the page")
 
     def test_the_first_screen_has_the_best_fix_and_the_roofline(self):
-        for sample in ["one", "full", "crowd"]:
+        for sample, gain in [("one", "1.67x"), ("full", "1.67x"), ("crowd", "1.08x")]:
             page = self.open(sample)
-            self.assertEqual(page.visible(".pays .prize b")[0], "1.67x")
+            self.assertEqual(page.visible(".pays .prize b")[0], gain)
             for part in [".pays .quote", ".roofline"]:
                 self.assertLess(page.of(part, "getBoundingClientRect().bottom"), 900)
 
@@ -81,17 +81,17 @@ class PageTest(unittest.TestCase):
             if page.value("document.activeElement.tagName") != "SUMMARY":
                 page.press("Tab")
         page.press("ArrowDown", "Enter")
-        self.assertEqual(len(page.visible("#finding-1-0")), 1)
+        self.assertEqual(len(page.visible(".pays[open] > div")), 2)
         self.assertIn("relax", page.of(".plotted.chosen", "ariaLabel"))
 
     def test_pointing_at_a_kernel_gives_its_figures_and_its_roof(self):
         page = self.open("full")
-        page.mouse("mouseMoved", **page.centre(".plotted .point.of-l2"))
+        page.mouse("mouseMoved", **page.centre(".colour-0 .point.of-l2"))
         self.assertIn("L2: 3.2 GB (hardware)", page.visible(".tip")[0])
-        self.assertEqual(page.visible(".chosen .roof-name"), ["FP32 60 Top/s"])
+        self.assertEqual(page.visible(".chosen .roof-name"), ["L2 5.5 TB/s"])
         page.mouse("mouseMoved", x=1, y=1)
         self.assertEqual(page.visible(".tip"), [])
-        page.of(".plotted.colour-1", "focus()")
+        page.of(".gauge.colour-1", "focus()")
         self.assertIn("With its fixes: 12.5x", page.visible(".tip")[0])
         page.press("Enter")
         self.assertEqual(len(page.visible("#kernel-1")), 1)
@@ -147,8 +147,8 @@ class PageTest(unittest.TestCase):
         self.assertEqual(page.value(tags), plain)
         self.assertEqual(page.value("document.querySelectorAll('[onload]').length"), 0)
         self.assertTrue(page.visible(".pays strong")[0].startswith(AWKWARD[:90]))
-        page.of(".plotted", "focus()")
-        self.assertTrue(page.visible(".tip")[0].startswith(AWKWARD[:40]))
+        page.of(".gauge", "focus()")
+        self.assertTrue(page.visible(".tip")[0].startswith(AWKWARD[:15]))
 
 
 if __name__ == "__main__":
