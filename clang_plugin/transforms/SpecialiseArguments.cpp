@@ -122,16 +122,16 @@ void specialiseArguments(const KernelCode &Kernel, Offers &Out) {
   const auto Offer = [&](const std::string &Parameters, const std::vector<Usual> &Fixed,
                          const std::vector<const ForStmt *> &Unrolled, double Share) {
     Out.add(Parameters, [&](Draft &Edit) {
-      writeFastPath(Kernel, Uses, Fixed, Edit);
+      const std::vector<Usual> Used = writeFastPath(Kernel, Uses, Fixed, Edit);
       for (const ForStmt *Loop : Unrolled)
         addUnrollPragma(Kernel, Edit, *Loop);
       std::vector<std::string> Values;
-      for (const Usual &Each : Fixed)
+      for (const Usual &Each : Used)
         Values.push_back(Each.Name + " is " + Each.valueText(Kernel.context()));
       Edit.advise(fmt::format("add a fast path for when {}, as in every recorded launch{}",
                               llvm::join(Values, ", "),
                               Unrolled.empty() ? "" : ", and unroll the loops over local arrays"));
-      Edit.promise(1 + Share * (promiseOf(*Seen, Uses, Fixed) - 1));
+      Edit.promise(1 + Share * (promiseOf(*Seen, Uses, Used) - 1));
     });
   };
   if (llvm::any_of(Settings, Matters)) {

@@ -42,13 +42,11 @@ public:
     Fast = General;
   }
 
-  void fix(const Usual &Each) {
+  /// Returns false if no code would see the constant.
+  bool fix(const Usual &Each) {
     const std::string Words = llvm::join(llvm::split(Each.Name, '.'), " ");
     const std::string Type = nameOf(Each.Type, Kernel.context());
     const std::string Constant = Edit.freshName(Pattern, "usual " + Words);
-    Constants +=
-        fmt::format("constexpr {} {} = {};\n", Type, Constant, Each.valueText(Kernel.context()));
-    Tests.push_back(Each.Name + " == " + Constant);
     const auto *Input = llvm::find_if(Pattern.parameters(), [&](const ParmVarDecl *Candidate) {
       return isWithin(Each.Name, Candidate->getName());
     });
@@ -57,8 +55,12 @@ public:
       Fast[Index] = Constant;
     else if (Input != Pattern.param_end() && isSmallStruct(Index))
       fixInCopy(Index, Each.Name, Constant);
-    else
-      fixByParameter(Each.Name, Type, Edit.freshName(Pattern, Words), Constant);
+    else if (!fixByParameter(Each.Name, Type, Edit.freshName(Pattern, Words), Constant))
+      return false;
+    Constants +=
+        fmt::format("constexpr {} {} = {};\n", Type, Constant, Each.valueText(Kernel.context()));
+    Tests.push_back(Each.Name + " == " + Constant);
+    return true;
   }
 
   void finish() {
@@ -111,7 +113,7 @@ private:
   }
 
   /// A mention that cannot be changed goes on reading the argument, which has the same value.
-  void fixByParameter(const std::string &Name, const std::string &Type, const std::string &Input,
+  bool fixByParameter(const std::string &Name, const std::string &Type, const std::string &Input,
                       const std::string &Constant) {
     std::vector<Span> Mentions;
     for (const Expr *Each : allIn<Expr>(Kernel.body())) {
@@ -122,7 +124,7 @@ private:
         continue;
       const bool IsWhole = !isa_and_nonnull<MemberExpr>(Kernel.parentOf(*Each));
       if (Each->isGLValue() && IsWhole && Kernel.useOf(*Each) != Use::Read)
-        return;
+        return false;
       const std::optional<Span> Bytes = findSpan(Code, Each->getSourceRange());
       if (Path == Name && Bytes && Kernel.functionOf(*Each) == &Kernel.function() &&
           textOf(Code, *Bytes) == Name)
@@ -131,12 +133,13 @@ private:
     if (Mentions.empty() || llvm::any_of(Pattern.parameters(), [](const ParmVarDecl *Each) {
           return Each->isParameterPack() || Each->hasDefaultArg();
         }))
-      return;
+      return false;
     for (const Span &Each : Mentions)
       Edit.replace(Each, Input);
     Added.push_back("const " + Type + " " + Input);
     Fast.push_back(Constant);
     General.push_back(Name);
+    return true;
   }
 
   /// From its `extern "C"`, `template` or first attribute up to its body.
@@ -221,14 +224,15 @@ bool hasFastPath(const KernelCode &Kernel) {
   return Callee && Callee == CalleeOf(Choice->getElse()) && Callee->hasAttr<AlwaysInlineAttr>();
 }
 
-void writeFastPath(const KernelCode &Kernel, const Steering &Uses, const std::vector<Usual> &Fixed,
-                   Draft &Edit) {
+std::vector<Usual> writeFastPath(const KernelCode &Kernel, const Steering &Uses,
+                                 const std::vector<Usual> &Fixed, Draft &Edit) {
   if (!Kernel.all<CUDAKernelCallExpr>().empty())
     throw Refusal("the kernel launches kernels itself");
   Writer Path(Kernel, Uses, Edit);
-  for (const Usual &Each : Fixed)
-    Path.fix(Each);
+  std::vector<Usual> Used;
+  llvm::copy_if(Fixed, std::back_inserter(Used), [&](const Usual &Each) { return Path.fix(Each); });
   Path.finish();
+  return Used;
 }
 
 } // namespace gpuopt::transform::serial

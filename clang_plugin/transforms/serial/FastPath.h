@@ -18,8 +18,8 @@ struct Usual {
 /// True for a kernel that only chooses between two calls of one function.
 bool hasFastPath(const KernelCode &Kernel);
 
-/// Throws Refusal if the kernel's head cannot be repeated.
-void writeFastPath(const KernelCode &Kernel, const Steering &Uses, const std::vector<Usual> &Fixed,
-                   Draft &Edit);
+/// Returns those that the path is for. Throws Refusal if the kernel's head cannot be repeated.
+std::vector<Usual> writeFastPath(const KernelCode &Kernel, const Steering &Uses,
+                                 const std::vector<Usual> &Fixed, Draft &Edit);
 
 } // namespace gpuopt::transform::serial

@@ -111,7 +111,10 @@ std::optional<LaunchTerm> guardedExtentOf(const KernelCode &Kernel, const Coordi
     return std::nullopt;
   const std::optional<Polynomial> Bound = guardAlong(ThreadUse(Kernel), Axis.GridAxis);
   const Covering Reach = Bound ? coveringOf(Kernel, *Bound, Axis.GridAxis) : Covering{};
-  return Reach.IsProved ? std::optional(Reach.Extent.value_or(Axis.Extent)) : std::nullopt;
+  if (!Reach.IsProved)
+    return std::nullopt;
+  // A number would take the place of the host's named sizes.
+  return Reach.Extent && Reach.Extent->Kind != LaunchTerm::Number ? *Reach.Extent : Axis.Extent;
 }
 
 bool isGlobal(const MemoryAccess &Access) { return Access.At.In == MemorySpace::Global; }

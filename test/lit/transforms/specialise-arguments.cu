@@ -60,6 +60,22 @@ __global__ void withArray(Model model, float *out) {
     out[k] = model.weights[k] + k;
 }
 
+__device__ float firstWeights(const Model &model) {
+  float sum = 0;
+  for (int k = 0; k < model.size; ++k)
+    sum += model.weights[k];
+  return sum;
+}
+
+// The helper would go on reading the member, so the path does not ask for its usual value.
+// CHECK-LABEL: kernel partly
+// CHECK: advice: add a fast path for when count is 3, as in every
+// CHECK: run: passed
+__global__ void partly(Model model, float *out, int count) {
+  for (int k = 0; k < count; ++k)
+    out[k] = firstWeights(model);
+}
+
 // Near misses.
 
 // CHECK-LABEL: kernel changesMember
@@ -87,6 +103,7 @@ void runAll(int n, int m) {
   wrap<<<(n + 31) / 32, 32>>>(buffer<float>(n), zeros<float>(n), n, m, Edge::Wrap);
   throughHelper<<<1, 1>>>({m, 0.5f}, zeros<float>(1));
   withArray<<<1, 1>>>({{1, 2, 3}, m}, zeros<float>(m));
+  partly<<<1, 1>>>({{1, 2, 3}, m}, zeros<float>(m), m);
   changesMember<<<1, 1>>>({{}, m}, zeros<float>(m));
   onlyGuards<<<1, 64>>>(zeros<float>(n), n);
   for (int count : (int[]){m, m + 1})
