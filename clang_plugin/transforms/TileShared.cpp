@@ -85,6 +85,17 @@ double busyShareOf(const TilePlan &Plan, const TileShape &Shape) {
   return Blocks / (std::ceil(Blocks / Places) * Places);
 }
 
+/// By how much the old launch had too few threads to hide the wait for memory.
+double shortageOf(const TilePlan &Plan) {
+  constexpr double EnoughPerMultiprocessor = 512, MostShortage = 100, LikelyWithALoop = 20;
+  const Observed *Seen = Plan.Kernel.seen();
+  if (!Seen)
+    return Plan.Points.LiftedCounter ? LikelyWithALoop : 1;
+  const double Threads = volume(Seen->Launch.Grid) * volume(Seen->Launch.Block);
+  return std::clamp(EnoughPerMultiprocessor * Seen->Gpu.Multiprocessors / Threads, 1.0,
+                    MostShortage);
+}
+
 /// By counting the instructions of a turn, where a load from global memory weighs four.
 double gainOfPlane(const TilePlan &Plan, const TileShape &Shape) {
   constexpr double LoadWeight = 4, StridedLoadWeight = 32, LoopWeight = 2;
@@ -99,8 +110,7 @@ double gainOfPlane(const TilePlan &Plan, const TileShape &Shape) {
     Before += WasStrided ? StridedLoadWeight : LoadWeight;
     After += (Each.Axis ? Shape.Outputs[*Each.Axis] : 1) / Outputs;
   }
-  // A loop that becomes an axis of the grid also brings the threads that the kernel lacked.
-  return Before / After * busyShareOf(Plan, Shape) * (Plan.Points.LiftedCounter ? 20 : 1);
+  return Before / After * busyShareOf(Plan, Shape) * shortageOf(Plan);
 }
 
 std::vector<Choice> choicesFor(const TilePlan &Plan) {

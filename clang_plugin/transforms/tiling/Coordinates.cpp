@@ -304,11 +304,13 @@ void Coordinates::requireIndependentTurns(const CountedLoop &Loop) {
     return contains(*Loop.Loop, Each.Via ? *Each.Via : *Each.Node);
   };
   for (const MemoryAccess &Each : All) {
-    if (!isGlobal(Each) || !Known.isWritten(Each.At) || (Each.writes() && !IsInLoop(Each)))
+    // An earlier loop most likely prepares the very elements that this one goes on with.
+    const bool IsLoneStore = Each.writes() && !Each.Via && Kernel.loopsAround(*Each.Node).empty();
+    if (!isGlobal(Each) || !Known.isWritten(Each.At) || IsLoneStore)
       continue;
     const std::optional<Polynomial> &Offset = Each.At.OffsetBytes;
     const bool IsOwn =
-        Offset && Offset->strideOf(Walk).value_or(0) != 0 &&
+        IsInLoop(Each) && Offset && Offset->strideOf(Walk).value_or(0) != 0 &&
         llvm::any_of(All, [&](const MemoryAccess &Other) {
           return Other.writes() && Other.At.Name == Each.At.Name && Other.At.OffsetBytes == Offset;
         });

@@ -206,6 +206,17 @@ __global__ void running(const float *a, float *c, int n) {
   }
 }
 
+// CHECK-LABEL: kernel prepares
+// CHECK-NEXT: refusal tile-shared: the turns of the loop over j may depend on each other through c
+__global__ void prepares(const float *a, float *c, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int e = 0; e < n; ++e)
+    c[i * n + e] = 0;
+  for (int j = 0; j < n; ++j)
+    for (int k = 0; k < n; ++k)
+      c[i * n + j] += a[k * n + i] * a[k * n + j];
+}
+
 // CHECK-LABEL: kernel recurrence
 // CHECK-NEXT: refusal tile-shared: the turns of the loop over j may depend on each other through c
 __global__ void recurrence(const float *a, float *c, int n) {
