@@ -35,14 +35,22 @@ static void addFix(CLI::App &App, int &Status) {
 }
 
 static void addVerify(CLI::App &App, int &Status) {
-  auto [Command, Arguments] = subcommand(
-      App, "verify", "Time an edited file's kernels on a run's kept input", Status, verify);
+  const auto Read = std::make_shared<VerifyArguments>();
+  VerifyArguments &Arguments = *Read;
+  CLI::App &Command = *App.add_subcommand(
+      "verify", "Check and time an edited file's kernels on a run's kept input");
   Command.add_option("DIR", Arguments.Run, "The run folder")->required()->type_name("");
-  Command.add_option("FILE", Arguments.File, "The edited source or header")
+  Command.add_option("FILE", Arguments.Files, "The edited source or header, or several versions")
       ->required()
       ->type_name("");
-  Command.add_option("FLAGS", Arguments.Flags, "After --, more options for the compiler")
-      ->type_name("");
+  Command.add_flag("--thorough", Arguments.Thorough,
+                   "Also try other data, sizes and scalars, and look for races and stray accesses");
+  Command
+      .add_option("--allow", Arguments.Allow,
+                  "How far the results may change [rounding, or what gpuopt's own edit needs]")
+      ->check(CLI::IsMember({"exact", "rounding", "approximate"}))
+      ->type_name("CLASS");
+  Command.add_flag("--no-timing", Arguments.Untimed, "Only check, as on a card that others use");
   Command.add_option("-k,--kernel", Arguments.Kernel, "Only this kernel of the run")
       ->type_name("NAME");
   Command.add_option("--as", Arguments.NewName, "What the kernel is called now")->type_name("NAME");
@@ -65,7 +73,14 @@ static void addVerify(CLI::App &App, int &Status) {
       ->check(notNegative());
   addBuild(Command, Arguments.Build);
   addFormat(Command, Arguments.Format);
-  Command.footer("Exit status: 0 if the outputs agree, 1 if not, 2 if a kernel could not be run.");
+  Command.footer(
+      "More options for the compiler follow --.\n"
+      "Exit status: 0 if it passes, 1 if a check fails, 2 if a kernel could not be run.");
+  Command.preparse_callback([&App](size_t) { App.prefix_command(); });
+  Command.callback([&App, &Status, Read] {
+    Read->Flags = App.remaining();
+    Status = verify(*Read);
+  });
 }
 
 static void addDiff(CLI::App &App, int &Status) {

@@ -1,14 +1,49 @@
 #include "cli/repair/Prediction.h"
 
-#include "cli/repair/Choice.h"
 #include "report/UserText.h"
 
 #include <algorithm>
 
 namespace gpuopt {
+namespace {
+
+/// What was timed as one text.
+struct TimedFix {
+  std::vector<std::string> Advice;
+  Speedup Gain;
+  std::optional<SourceEdit> Edit;
+};
+
+/// The advised fixes, best first, and then the others.
+std::vector<TimedFix> singleFixesOf(const KernelReport &Kernel) {
+  std::vector<TimedFix> All;
+  const auto Add = [&](const auto &Fix) {
+    if (Fix.Gain)
+      All.push_back({{Fix.Advice}, *Fix.Gain, Fix.Edit});
+  };
+  std::ranges::for_each(Kernel.Findings, Add);
+  if (Kernel.BestLaunch)
+    Add(*Kernel.BestLaunch);
+  std::ranges::stable_sort(All, std::greater{}, [](auto &Fix) { return Fix.Gain.Value; });
+  for (const Finding &Found : Kernel.Findings)
+    std::ranges::for_each(Found.Alternatives, Add);
+  return All;
+}
+
+std::vector<TimedFix> combinationsOf(const KernelReport &Kernel) {
+  std::vector<TimedFix> All;
+  if (const std::optional<Tuned> &Won = Kernel.Tuning) {
+    All.push_back({{}, Won->Gain, Won->Edit});
+    for (const TuneStep &Step : Won->Steps)
+      All.back().Advice.push_back(Step.Advice);
+  }
+  if (const std::optional<CombinedFix> &Together = Kernel.Combined)
+    All.push_back({Together->Advice, Together->Gain, Together->Edit});
+  return All;
+}
 
 /// True if its files have changed, and now hold every line that it adds.
-static bool isMade(const SourceEdit &Edit, const Path &Edited) {
+bool isMade(const SourceEdit &Edit, const Path &Edited) {
   std::string Texts = readFile(Edited);
   bool HasChanged = false;
   for (const auto &[File, Hash] : Edit.FileHashes) {
@@ -22,31 +57,22 @@ static bool isMade(const SourceEdit &Edit, const Path &Edited) {
          });
 }
 
-std::optional<LaunchShape> recallPrediction(const KernelReport &Kernel, const Path &Edited,
-                                            VerifiedKernel &Into) {
-  const std::vector<std::vector<Offer>> All = offersOf(Kernel);
-  std::vector<Offer> Made;
-  std::optional<LaunchShape> Launch;
-  for (const std::vector<Offer> &Fixes : All) {
-    const auto Found = std::ranges::find_if(
-        Fixes, [&](const Offer &Fix) { return Fix.Gain && Fix.Edit && isMade(*Fix.Edit, Edited); });
-    if (Found == Fixes.end() || std::ranges::count(Made, Found->Advice, &Offer::Advice) > 0)
-      continue;
-    Made.push_back(*Found);
-    Launch = Launch ? Launch : Found->Edit->Launch;
+} // namespace
+
+std::optional<SourceEdit> recallPrediction(const KernelReport &Kernel, const Path &Edited,
+                                           VerifiedKernel &Into) {
+  const std::vector<TimedFix> Singles = singleFixesOf(Kernel);
+  std::vector<TimedFix> All = combinationsOf(Kernel);
+  std::ranges::copy(Singles, std::back_inserter(All));
+  const auto Made = std::ranges::find_if(
+      All, [&](const TimedFix &Fix) { return Fix.Edit && isMade(*Fix.Edit, Edited); });
+  Into.EditFound = Made != All.end();
+  // Another edit is most likely the user's own version of the best single fix.
+  if (const TimedFix *Best = Into.EditFound ? &*Made : Singles.empty() ? nullptr : Singles.data()) {
+    Into.Predicted = Best->Gain;
+    Into.Advice = Best->Advice;
   }
-  Into.EditFound = !Made.empty();
-  const auto IsCombined = [&](const Offer &Fix) { return wereTimedTogether(Kernel, Made[0], Fix); };
-  if (Kernel.Combined &&
-      std::ranges::count_if(Made, IsCombined) == std::ssize(Kernel.Combined->Advice)) {
-    Into.Predicted = Kernel.Combined->Gain;
-    Into.Advice = Kernel.Combined->Advice;
-  } else if (!All.empty() && (Into.EditFound || All[0][0].Gain)) {
-    const Offer &Best = Into.EditFound ? Made[0] : All[0][0];
-    Into.Predicted = Best.Gain;
-    Into.Advice = {Best.Advice};
-  }
-  return Launch;
+  return Into.EditFound ? Made->Edit : std::nullopt;
 }
 
 } // namespace gpuopt

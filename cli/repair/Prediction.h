@@ -6,8 +6,8 @@
 
 namespace gpuopt {
 
-/// Fills in the prediction, and returns the launch that goes with the edits that were found.
-std::optional<LaunchShape> recallPrediction(const KernelReport &Kernel, const Path &Edited,
-                                            VerifiedKernel &Into);
+/// Fills in the prediction, and returns the edit of gpuopt's that the source holds, if any.
+std::optional<SourceEdit> recallPrediction(const KernelReport &Kernel, const Path &Edited,
+                                           VerifiedKernel &Into);
 
 } // namespace gpuopt

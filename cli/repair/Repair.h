@@ -21,7 +21,7 @@ int fix(const FixArguments &Arguments);
 
 struct VerifyArguments {
   Path Run;
-  Path File;
+  std::vector<Path> Files;
   std::vector<std::string> Flags;
   std::optional<Path> Build;
   std::string Kernel;
@@ -31,6 +31,9 @@ struct VerifyArguments {
   std::vector<std::string> Values;  ///< Each as NAME=NUMBER.
   std::vector<std::string> Ignored; ///< Buffers that are not compared.
   std::optional<double> Rtol, Atol;
+  std::string Allow; ///< The name of a FixClass, or empty.
+  bool Thorough = false;
+  bool Untimed = false;
   std::string Format = "text";
 };
 int verify(const VerifyArguments &Arguments);

@@ -42,8 +42,14 @@ std::vector<KeptLaunch> keptLaunchesOf(const Path &Run) {
   std::vector<KeptLaunch> All;
   for (const Path &File : filesIn(Run / ReplaysFolder)) {
     KeptLaunch Kept = readJson<KeptLaunch>(File);
+    const auto IsGone = [](const LoadRequest &Load) {
+      return !fs::exists(Path(Load.Folder) / layout::CapsuleFile);
+    };
     Kept.Load.Folder = fs::absolute(Run / Kept.Load.Folder);
-    if (fs::exists(Path(Kept.Load.Folder) / layout::CapsuleFile))
+    for (LoadRequest &Load : Kept.Others)
+      Load.Folder = fs::absolute(Run / Load.Folder);
+    std::erase_if(Kept.Others, IsGone);
+    if (!IsGone(Kept.Load))
       All.push_back(std::move(Kept));
   }
   return All;

@@ -1,23 +1,20 @@
-#include "analyzers/Statistics.h"
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
 #include "cli/estimate/LaunchPlan.h"
+#include "cli/repair/EditedKernel.h"
+#include "cli/repair/KernelChecks.h"
 #include "cli/repair/Prediction.h"
-#include "cli/repair/Repair.h"
 #include "cli/repair/StoredRun.h"
-#include "cli/repair/Verification.h"
-#include "engine/ReplayedLaunch.h"
 #include "model/RunLayout.h"
 #include "report/UserText.h"
 #include "rules/Wording.h"
 #include "support/Json.h"
 #include "support/Paths.h"
-#include "support/Symbols.h"
-#include "toolchain/Rebuild.h"
 #include "toolchain/Request.h"
-#include "toolchain/UnitFinder.h"
 
 #include <fmt/core.h>
+
+#include <deque>
 
 namespace gpuopt {
 namespace {
@@ -28,58 +25,17 @@ struct Subject {
   const KernelReport *Report;
 };
 
-bool isCalled(const std::string &Symbol, const std::string &Name) {
-  return Symbol == Name || displayName(Symbol) == Name || identifierOf(Symbol) == Name;
-}
-
-/// An edit may have changed the kernel's parameter types, or made a template of it. It is not one
-/// that the run knows under a name of its own.
-std::vector<std::string> successorsOf(const std::string &Old, std::vector<std::string> Symbols,
-                                      const Analysis &Run) {
-  const auto Matching = [&](const auto &NameOf) {
-    std::vector<std::string> Found;
-    std::ranges::copy_if(Symbols, std::back_inserter(Found),
-                         [&](const std::string &New) { return NameOf(New) == NameOf(Old); });
-    return Found;
-  };
-  if (std::vector<std::string> Same = Matching(portableName); !Same.empty())
-    return Same;
-  for (const KernelReport &Other : Run.Kernels)
-    std::erase_if(Symbols,
-                  [&](auto &New) { return portableName(New) == portableName(Other.Symbol); });
-  const std::vector<std::string> Namesakes = Matching(displayName);
-  return Namesakes.empty() ? Matching(identifierOf) : Namesakes;
-}
-
-/// The captured bytes are passed as they are, so only the last parameters may have gone.
-void checkParameters(const KernelSource &Old, const KernelSource *New) {
-  if (!New || Old.Arguments.empty())
-    return;
-  const auto Layout = [](const KernelArgument &Each) {
-    return std::tie(Each.Kind, Each.Offset, Each.Bytes);
-  };
-  if (const auto Other =
-          std::ranges::mismatch(New->Arguments, Old.Arguments, {}, Layout, Layout).in1;
-      Other != New->Arguments.end())
-    throw Error("its parameter " + Other->Name +
-                " is not one of the captured launch, so the program has to be run again");
-}
-
-/// The one value that all the launches in the source give to a part of the shape.
-template <class T>
-std::optional<T> constantOf(const KernelSource &Kernel, std::optional<T> LaunchSite::*Part) {
-  const auto Agrees = [&](const LaunchSite &Site) {
-    return Site.*Part == Kernel.Launches[0].*Part;
-  };
-  return !Kernel.Launches.empty() && std::ranges::all_of(Kernel.Launches, Agrees)
-             ? Kernel.Launches[0].*Part
-             : std::nullopt;
-}
+/// A file to verify, while it is being compiled.
+struct EditedFile {
+  Path Given, Real;
+  std::map<Path, Rebuild> Readers; ///< The run's sources that are or include it.
+  std::optional<Rebuild> Copy;     ///< If there are none.
+};
 
 class Verifier {
 public:
   Verifier(const VerifyArguments &Arguments, const Analysis &Run)
-      : Arguments(Arguments), Run(Run), File(realPath(Arguments.File)),
+      : Arguments(Arguments), Run(Run),
         Given(GivenLaunch(
                   {.Grid = Arguments.Grid, .Block = Arguments.Block, .Values = Arguments.Values})
                   .Parts),
@@ -87,26 +43,23 @@ public:
         Builds(compilationsOf(Arguments.Run, Run, Arguments.Build, Arguments.Flags)) {}
 
   Verification run() {
-    const std::set<Path> Sources = sourcesThatRead();
-    if (Sources.empty()) {
-      Rebuild Copy(commandOfUnknownFile(), Builds, Tools);
-      const std::vector<std::string> Symbols = Copy.symbols();
-      for (const Subject &Each : Subjects)
-        if (!Arguments.NewName.empty() || !successorsOf(Each.Kept.Symbol, Symbols, Run).empty())
-          check(Each, Copy);
+    std::deque<EditedFile> Files;
+    for (const Path &Each : Arguments.Files)
+      startCompiling(Files.emplace_back(Each, realPath(Each)));
+    for (EditedFile &Each : Files) {
+      try {
+        checkFile(Each);
+      } catch (const ReplayFailure &) {
+        throw;
+      } catch (const Error &Cause) {
+        if (Files.size() == 1)
+          throw;
+        Result.Kernels.push_back({.File = Each.Given, .Failure = Cause.what()});
+      }
     }
-    std::map<Path, Rebuild> Rebuilt;
-    for (const Path &Source : Sources)
-      Rebuilt.try_emplace(Source, Builds.commandFor(Source), Builds, Tools);
-    for (const Subject &Each : Subjects)
-      if (const auto Found = Rebuilt.find(sourceOf(Each)); Found != Rebuilt.end())
-        check(Each, Found->second);
-    if (Result.Kernels.empty())
-      throw Error(fmt::format("{} has none of the kernels whose input was kept: {}. For one that "
-                              "has a new name, use -k and --as.",
-                              Arguments.File.string(), namesOf(Subjects)));
-    Result.Notes = Worker.takeDisturbances();
-    noteKernelsWithoutInput();
+    if (!Arguments.Untimed)
+      Result.Notes = Worker.takeDisturbances();
+    noteKernelsWithoutInput(Files);
     for (const std::string &Name : Arguments.Ignored)
       if (std::ranges::none_of(Result.Kernels, [&](auto &Each) {
             return std::ranges::count(Each.Ignored, Name) > 0;
@@ -127,6 +80,18 @@ private:
     return listed(Names);
   }
 
+  KeptLaunch withOptions(KeptLaunch Kept) const {
+    const auto Apply = [&](LoadRequest &Load) {
+      Load.Rtol = Arguments.Rtol.value_or(Load.Rtol);
+      Load.Atol = Arguments.Atol.value_or(Load.Atol);
+      Load.ToleranceGiven |= Arguments.Rtol || Arguments.Atol;
+      Load.Untimed = Arguments.Untimed;
+    };
+    Apply(Kept.Load);
+    std::ranges::for_each(Kept.Others, Apply);
+    return Kept;
+  }
+
   /// The hottest first.
   std::vector<Subject> subjects() const {
     std::vector<KeptLaunch> Kept = keptLaunchesOf(Arguments.Run);
@@ -138,7 +103,7 @@ private:
       });
       if (Own != Kept.end() &&
           (Arguments.Kernel.empty() || isCalled(Kernel.Symbol, Arguments.Kernel)))
-        All.push_back({*Own, &Kernel});
+        All.push_back({withOptions(*Own), &Kernel});
     }
     if (All.empty() || !Run.Gpu)
       throw Error(fmt::format("{} keeps no replayed input for {}. Only that of kernels with a "
@@ -158,7 +123,7 @@ private:
     return All;
   }
 
-  std::set<Path> sourcesThatRead() {
+  std::set<Path> sourcesThatRead(const Path &File) {
     std::set<Path> Holders;
     std::set<Path> All;
     for (const Subject &Each : Subjects) {
@@ -172,7 +137,7 @@ private:
   }
 
   /// A file that the run does not know is taken for an edited copy of one that it does.
-  ScanCommand commandOfUnknownFile() const {
+  ScanCommand commandOfUnknownFile(const Path &File) const {
     const auto Namesake = std::ranges::find(
         Subjects, File.filename(), [](const Subject &Each) { return sourceOf(Each).filename(); });
     const Path Original = sourceOf(Namesake == Subjects.end() ? Subjects[0] : *Namesake);
@@ -181,113 +146,63 @@ private:
     return commandForCopy(Builds.commandFor(Original), Original, File);
   }
 
-  std::string symbolIn(Rebuild &Edited, const Subject &Kernel) const {
-    std::vector<std::string> Found = Edited.symbols();
-    if (Arguments.NewName.empty())
-      Found = successorsOf(Kernel.Kept.Symbol, Found, Run);
-    else
-      std::erase_if(Found, [&](auto &Symbol) { return !isCalled(Symbol, Arguments.NewName); });
-    if (Found.size() == 1)
-      return Found[0];
-    std::ranges::transform(Found, Found.begin(), displayName);
-    throw Error((Found.empty() ? "the edited file has no kernel of that name"
-                               : "it may now be any of " + listed(Found)) +
-                ". Name it with -k and --as.");
+  void startCompiling(EditedFile &File) {
+    for (const Path &Source : sourcesThatRead(File.Real))
+      File.Readers.try_emplace(Source, Builds.commandFor(Source), Builds, Tools);
+    if (File.Readers.empty())
+      File.Copy.emplace(commandOfUnknownFile(File.Real), Builds, Tools);
   }
 
-  /// Each part is the one given, or else the edited source's, an edit's or the recorded one.
-  LaunchShape launchOf(const KernelSource &Old, const KernelSource *New,
-                       const LaunchShape &Recorded, const LaunchShape &Otherwise) const {
-    const auto Choose = [&]<class T>(std::optional<T> LaunchSite::*Part, const T &Was,
-                                     const T &Else) {
-      // Constants that were not those of the recorded launch belong to another.
-      const bool Describes = New && constantOf(Old, Part).value_or(Was) == Was;
-      return (Given.*Part).value_or(Describes ? constantOf(*New, Part).value_or(Else) : Else);
-    };
-    const double Bytes = Recorded.DynamicSharedBytes;
-    return {Choose(&LaunchSite::Grid, Recorded.Grid, Otherwise.Grid),
-            Choose(&LaunchSite::Block, Recorded.Block, Otherwise.Block),
-            Arguments.SharedBytes.value_or(Choose(&LaunchSite::SharedBytes, Bytes, Bytes))};
+  void checkFile(EditedFile &File) {
+    const size_t Before = Result.Kernels.size();
+    for (const Subject &Each : Subjects)
+      if (const auto Found = File.Readers.find(sourceOf(Each)); Found != File.Readers.end())
+        check(Each, File, Found->second);
+      else if (File.Copy && (!Arguments.NewName.empty() ||
+                             !successorsOf(Each.Kept.Symbol, File.Copy->symbols(), Run).empty()))
+        check(Each, File, *File.Copy);
+    if (Result.Kernels.size() == Before)
+      throw Error(fmt::format("{} has none of the kernels whose input was kept: {}. For one that "
+                              "has a new name, use -k and --as.",
+                              File.Given.string(), namesOf(Subjects)));
   }
 
   /// The input is loaded first, while the compilers work.
-  void replay(const Subject &Kernel, Rebuild &Edited, VerifiedKernel &Into) {
-    LoadRequest Load = Kernel.Kept.Load;
-    Load.Rtol = Arguments.Rtol.value_or(Load.Rtol);
-    Load.Atol = Arguments.Atol.value_or(Load.Atol);
-    const Capsule Input = readJson<Capsule>(Path(Load.Folder) / layout::CapsuleFile);
-    const std::optional<LaunchShape> OfEdits = recallPrediction(*Kernel.Report, File, Into);
+  void replay(const Subject &Kernel, const Path &File, Rebuild &Edited, VerifiedKernel &Into) {
+    const KeptLaunch &Kept = Kernel.Kept;
+    const Capsule Input = readJson<Capsule>(Path(Kept.Load.Folder) / layout::CapsuleFile);
+    const std::optional<SourceEdit> Own = recallPrediction(*Kernel.Report, File, Into);
     Status.step("loading its input");
-    Worker.load(Load);
-
+    Worker.keepLoaded(Kept.Load);
     Status.step("compiling");
-    Into.Symbol = symbolIn(Edited, Kernel);
-    const KernelSource *Source = Edited.sourceOf(Into.Symbol);
-    checkParameters(Kernel.Kept.Kernel, Source);
-    Into.Launch =
-        launchOf(Kernel.Kept.Kernel, Source, Input.Launch, OfEdits.value_or(Input.Launch));
-    BuiltTwin Image = Edited.image(Into.Symbol, *Into.Launch, Input);
-    for (const KernelArgument &Each : Kernel.Kept.Kernel.Arguments)
-      if (const auto Value = Given.Values.find(Each.Name);
-          Value != Given.Values.end() && isNumber(Each))
-        Image.Image.Changed.push_back(valueFor(Each, Value->second));
-
-    Status.step("timing");
-    const AnalysisOptions Options;
-    std::optional<Ceilings> NoPeaks;
-    std::optional<Note> NoCounters;
-    const StudyContext Shared{Options, Tools, Worker, Status, NoPeaks, NoCounters};
-    const auto Named = namedAddresses(Kernel.Kept.Kernel, Input);
-    // Buffers may share an allocation, which is compared or ignored as a whole.
-    const auto NamesIn = [&](const std::vector<Region> &Places) {
-      std::vector<std::string> Names;
-      for (const auto &[Name, Address] : Named)
-        if (std::ranges::any_of(Places, [&](auto &Place) { return Place.contains(Address); }))
-          Names.push_back(Name);
-      return Names;
-    };
-    std::vector<uint64_t> Ignored;
-    for (const Region &Place : Input.Regions)
-      if (const std::vector<std::string> Names = NamesIn({Place});
-          std::ranges::find_first_of(Names, Arguments.Ignored) != Names.end()) {
-        Ignored.push_back(Place.Address);
-        std::ranges::copy(Names, std::back_inserter(Into.Ignored));
-      }
-    const Trial Race = ReplayedLaunch(Shared, Input)
-                           .race(Image, nullptr, FixClass::Rounding, Timing::Steady, Ignored);
-    Into.Differing = NamesIn(Race.Differing);
-    Into.Agreement = Race.Verdict;
-    Into.MaxError = Race.MaxError;
-    if (Race.Verdict == Outputs::Different)
-      return;
-    Into.Achieved = speedupFromPairs(Race.AgainstUs, Race.TwinUs);
-    Into.BeforeUs = medianOf(Race.AgainstUs);
-    Into.AfterUs = medianOf(Race.TwinUs);
+    Into.Symbol = symbolIn(Edited, Kept.Symbol, Arguments.NewName, Run);
+    const EditedImage Edit =
+        editedImageIn(Edited, Into.Symbol, Kept, Input, {Arguments, Given, Own ? &*Own : nullptr});
+    checkKernel(Worker, Kept, Input, Edit, Arguments, Status, Into);
   }
 
-  void check(const Subject &Kernel, Rebuild &Edited) {
-    VerifiedKernel &Into = Result.Kernels.emplace_back(Kernel.Report->Name);
-    Status.begin(Into.Name);
+  void check(const Subject &Kernel, const EditedFile &File, Rebuild &Edited) {
+    VerifiedKernel Checked{.Name = Kernel.Report->Name, .File = File.Given};
+    Status.begin(Checked.Name);
     try {
-      replay(Kernel, Edited, Into);
+      replay(Kernel, File.Real, Edited, Checked);
     } catch (const ReplayFailure &Failure) {
       if (Failure.isAboutTheMachine())
         throw;
-      // An edit that makes the kernel fault or hang has been shown to be wrong.
-      if (Failure.isTheTwinsFault())
-        Into.Agreement = Outputs::Different;
-      Into.Failure = Failure.what();
+      Checked.Failure = Failure.what();
     } catch (const Error &Cause) {
       Edited.symbols(); // A file that does not compile is one error, not one for each kernel.
-      Into.Failure = Cause.what();
+      Checked.Failure = Cause.what();
     }
+    Result.Kernels.push_back(std::move(Checked));
   }
 
-  void noteKernelsWithoutInput() {
+  void noteKernelsWithoutInput(const std::deque<EditedFile> &Files) {
     std::vector<std::string> Names;
     for (const KernelReport &Kernel : Run.Kernels)
       if (Arguments.Kernel.empty() && !Kernel.File.empty() &&
-          File.string().ends_with(Kernel.File) &&
+          std::ranges::any_of(
+              Files, [&](auto &Each) { return Each.Real.string().ends_with(Kernel.File); }) &&
           std::ranges::count(Subjects, &Kernel, &Subject::Report) == 0)
         Names.push_back(abbreviate(Kernel.Name, 80));
     if (!Names.empty())
@@ -297,7 +212,6 @@ private:
 
   const VerifyArguments &Arguments;
   const Analysis &Run;
-  Path File;
   LaunchSite Given;
   std::vector<Subject> Subjects;
   Replayer Worker;
@@ -311,16 +225,19 @@ private:
 
 int verify(const VerifyArguments &Arguments) {
   const Analysis Run = readReport(Arguments.Run);
-  if (std::error_code Ignored; !std::filesystem::is_regular_file(Arguments.File, Ignored))
-    throw Error("there is no file " + Arguments.File.string());
+  for (const Path &File : Arguments.Files)
+    if (std::error_code Ignored; !std::filesystem::is_regular_file(File, Ignored))
+      throw Error("there is no file " + File.string());
   const Verification Result = Verifier(Arguments, Run).run();
   print(stdout, Arguments.Format == "json" ? toJson(Result, JsonStyle::Indented) + "\n"
                                            : textOf(Result, colourFor(stdout)));
-  if (std::ranges::count(Result.Kernels, Outputs::Different, &VerifiedKernel::Agreement) > 0)
+  if (std::ranges::any_of(Result.Kernels, &VerifiedKernel::isWrong))
     return 1;
-  return std::ranges::all_of(Result.Kernels, [](auto &Each) { return Each.Failure.empty(); })
-             ? 0
-             : CouldNotRun;
+  const auto WasChecked = [&](const VerifiedKernel &Each) {
+    return Each.Failure.empty() &&
+           !(Arguments.Thorough && Each.Agreement == Outputs::NotComparable);
+  };
+  return std::ranges::all_of(Result.Kernels, WasChecked) ? 0 : CouldNotRun;
 }
 
 } // namespace gpuopt

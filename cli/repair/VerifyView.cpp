@@ -8,7 +8,7 @@
 namespace gpuopt {
 
 static Terminal &putLabel(Terminal &Out, std::string_view Label) {
-  return Out.put(fmt::format("  {:11}", Label), Ink::Faint);
+  return Out.put(fmt::format("  {:12}", Label), Ink::Faint);
 }
 
 static std::string withInterval(const Speedup &Gain) {
@@ -25,13 +25,32 @@ static void putOutputs(Terminal &Out, const VerifiedKernel &Kernel) {
     Out.put(", apart from " + join(Kernel.Ignored, ", "));
   if (Kernel.MaxError)
     Out.put(fmt::format(", with a largest error of {:.2g}", *Kernel.MaxError));
-  if (Differs)
-    Out.put(". If the launch has changed, give it with --grid, --block, --shared and --arg. For "
-            "scratch or uninitialised memory, use --ignore.");
+  if (Kernel.Agreement == Outputs::Close && Kernel.Class)
+    Out.put(fmt::format(", which the class {} allows", nameOf(*Kernel.Class)));
   Out.endLine();
 }
 
-static void putKernel(Terminal &Out, const VerifiedKernel &Kernel) {
+static void putChecks(Terminal &Out, const VerifiedKernel &Kernel) {
+  constexpr std::array Labels{"passed", "FAILED", "not checked", "own fault"};
+  for (const CheckResult &Each : Kernel.Checks)
+    putLabel(Out, Labels.at(Each.Outcome))
+        .put(Each.Name + ": " + Each.Message,
+             Each.Outcome == CheckResult::Failed ? Ink::Warning : Ink::Plain)
+        .endLine();
+  // These explain only a difference on the very launch that the edit was made for.
+  if (Kernel.Checks.size() != 1 || !Kernel.isWrong() || !Kernel.Failure.empty())
+    return;
+  const bool IsSlight = Kernel.MaxError.value_or(1) < 1e-3 && Kernel.Class != FixClass::Approximate;
+  putLabel(Out, "hint")
+      .put(IsSlight
+               ? "If so small an error will do, use --allow approximate."
+               : "If the launch has changed, give it with --grid, --block, --shared and --arg. "
+                 "For scratch or uninitialised memory, use --ignore.")
+      .endLine();
+}
+
+static void putKernel(Terminal &Out, const VerifiedKernel &Kernel, bool NamesFile) {
+  Out.put(NamesFile ? Kernel.File + ": " : "");
   Out.put(abbreviate(Kernel.Name, 160), Ink::Bold).endLine();
   if (Kernel.Predicted) {
     putLabel(Out, "predicted").put(withInterval(*Kernel.Predicted));
@@ -54,14 +73,18 @@ static void putKernel(Terminal &Out, const VerifiedKernel &Kernel) {
       Out.put(fmt::format(", with {} bytes of shared memory", Launch->DynamicSharedBytes));
     Out.endLine();
   }
-  for (const std::string_view Line : linesOf(Kernel.Failure))
-    putLabel(Out, "not run").put(Line, Ink::Warning).endLine();
+  putChecks(Out, Kernel);
+  if (Kernel.Checks.empty())
+    for (const std::string_view Line : linesOf(Kernel.Failure))
+      putLabel(Out, "not run").put(Line, Ink::Warning).endLine();
 }
 
 std::string textOf(const Verification &Result, Colour Style) {
   Terminal Out(Style);
+  const bool HasSeveralFiles = std::ranges::any_of(
+      Result.Kernels, [&](const auto &Each) { return Each.File != Result.Kernels[0].File; });
   for (const VerifiedKernel &Kernel : Result.Kernels)
-    putKernel(Out, Kernel);
+    putKernel(Out, Kernel, HasSeveralFiles);
   for (const Note &Remark : Result.Notes)
     Out.put("note: ", Ink::Remark).put(Remark.Message).endLine();
   return Out.text();

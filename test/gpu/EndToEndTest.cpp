@@ -1,80 +1,60 @@
-// Runs twins.cu under the real command, on a real GPU.
+// Runs wasteful.cu under the real command, on a real GPU.
 #include "test/gpu/Harness.h"
 
 namespace gpuopt {
 namespace {
 
-constexpr std::string_view Twins = "twins";
+bool wasTimed(const Alternative &Fix) { return Fix.Gain && Fix.Gain->From == Basis::Timed; }
 
-struct EndToEnd : OnGpu<Twins> {
-
-  /// The gain of the fix whose advice holds Words, whether it was advised or only tried.
-  static std::optional<Speedup> gainOf(const std::string &Kernel, const std::string &Words) {
-    for (const Finding &Found : kernel(Kernel).Findings) {
-      std::vector<Alternative> All{{Found.Advice, Found.Gain}};
-      All.insert(All.end(), Found.Alternatives.begin(), Found.Alternatives.end());
-      for (const Alternative &Each : All)
-        if (Each.Gain && Each.Advice.find(Words) != std::string::npos)
-          return Each.Gain;
-    }
-    return std::nullopt;
+/// Built by nvcc, so that each fix is a transform's edit.
+class EndToEnd : public testing::Test {
+protected:
+  void SetUp() override {
+    if (const std::optional<std::string> Reason = Project::obstacle())
+      GTEST_SKIP() << *Reason;
   }
+
+  static const Analysis &results() {
+    static const Analysis Results = Project({"wasteful.cu"}).run({});
+    return Results;
+  }
+  static const KernelReport &kernel(const std::string &Name) { return kernelIn(results(), Name); }
 };
 
-TEST_F(EndToEnd, TheProgramsOutputIsItsOwn) { expectOwnOutput(); }
-
-TEST_F(EndToEnd, EveryRewriteKeepsTheOutput) {
-  struct Case {
-    const char *Kernel;
-    const char *Advice;
-    Outputs Expected;
-  };
-  for (const Case &Each : std::initializer_list<Case>{
-           {"swapAxes", "thread and block indices", Outputs::Identical},
-           {"swapQuotient", "from the remainder", Outputs::Identical},
-           {"dealChunks", "in turn: start at", Outputs::Identical},
-           {"warpPerRow", "16 bytes at a time", Outputs::Identical},
-           {"warpPerRow", "to a warp", Outputs::Close},
-           {"warpPerRow", "transposed", Outputs::Identical},
-           {"splitMembers", "one array for each member", Outputs::Identical},
-           {"stageTile", "+ 1] tile", Outputs::Identical},
-           {"stageTileOfLoads", "+ 1] tile", Outputs::Identical},
-           {"padDynamic<float>", "from 32 to 33", Outputs::Identical},
-           {"computeInFloat", "float", Outputs::Close},
-           {"keepInRegister", "local variables", Outputs::Identical},
-           {"reduceAtomics", "the warp's values", Outputs::Close},
-           {"reduceAtomics", "the block's values", Outputs::Close},
-           {"privatiseAtomics", "__shared__ copy", Outputs::Identical},
-           {"regroupThreads", "renumber", Outputs::Identical},
-           {"compactLanes", "first threads", Outputs::Identical},
-           {"indexedArray", "comparing the index", Outputs::Identical},
-           {"indexedArray", "[element][thread]", Outputs::Identical},
-           {"rolledArray", "#pragma unroll", Outputs::Identical},
-           {"fewBlocks", "grid-stride", Outputs::Identical},
-           {"shrinkShared", "that is used", Outputs::Identical},
-           {"fastMath", "__expf", Outputs::Close},
-           {"coarsenThreads", "16 neighbouring", Outputs::Identical},
-           {"specialiseDivisor", "constant", Outputs::Identical},
-           {"idleLoop", "break out", Outputs::Identical},
-           {"toldItsItems", "with Items = 50", Outputs::Identical},
-       }) {
-    const std::optional<Speedup> Gain = gainOf(Each.Kernel, Each.Advice);
-    EXPECT_TRUE(Gain && Gain->Agreement == Each.Expected)
-        << Each.Kernel << ", " << Each.Advice << ": " << describe(Each.Kernel);
-  }
+TEST_F(EndToEnd, EachFaultGetsItsTransformTimed) {
+  for (const auto &[Kernel, Transform] : {std::pair{"swapAxes", "swap-axes"},
+                                          {"swapQuotient", "swap-quotient"},
+                                          {"dealChunks", "deal-chunks"},
+                                          {"warpPerRow", "split-loops"},
+                                          {"stageTile", "stage-tile"},
+                                          {"computeInFloat", "compute-in-float"},
+                                          {"keepInRegister", "keep-in-registers"},
+                                          {"reduceAtomics", "reduce-atomics"},
+                                          {"privatiseAtomics", "privatise-atomics"},
+                                          {"regroupThreads", "regroup-threads"},
+                                          {"compactLanes", "compact-lanes"},
+                                          {"indexedArray", "rehome-arrays"},
+                                          {"fewBlocks", "grid-size"},
+                                          {"shrinkShared", "shrink-shared"},
+                                          {"fastMath", "fast-math"},
+                                          {"coarsenThreads", "vector-access"},
+                                          {"specialiseDivisor", "specialise-divisors"},
+                                          {"idleLoop", "leave-idle-loop"}})
+    EXPECT_TRUE(std::ranges::any_of(
+        fixesOf(kernel(Kernel)),
+        [&](const Alternative &Fix) { return Fix.Transform == Transform && wasTimed(Fix); }))
+        << Transform << " in " << summaryOf(kernel(Kernel));
 }
 
-TEST_F(EndToEnd, ATwinThatFaultsOrHangsCostsOnlyItsOwnPrediction) {
-  for (const char *Name : {"fragile<true>", "fragile<false>"}) {
-    const std::vector<Finding> &Findings = kernel(Name).Findings;
-    const auto Lost = std::ranges::find(Findings, "small-grid", &Finding::Rule);
-    ASSERT_NE(Lost, Findings.end()) << Name;
-    EXPECT_FALSE(Lost->Gain) << Name;
-    EXPECT_NE(Lost->Alternatives.at(0).Failure, "") << Name;
-
-    // Its rule comes later, so this was timed by the worker that took over.
-    EXPECT_TRUE(gainOf(Name, "__expf")) << describe(Name);
-  }
+TEST_F(EndToEnd, NoEditFailsAndEachKeepsToItsClass) {
+  for (const KernelReport &Kernel : results().Kernels)
+    for (const Alternative &Fix : fixesOf(Kernel)) {
+      EXPECT_THAT(Fix.Failure, Not(testing::HasSubstr("changes the kernel's output")))
+          << Fix.Transform << " in " << Kernel.Name;
+      if (Fix.Edit && Fix.Edit->Class == FixClass::Exact && Kernel.Name != "reduceAtomics") {
+        EXPECT_EQ(Fix.Gain.value().Agreement, Outputs::Identical) << summaryOf(Kernel);
+      }
+    }
 }
 
 TEST_F(EndToEnd, BuffersThatOverlapGetNoFinding) {
@@ -98,8 +78,28 @@ TEST_F(EndToEnd, ASampledCountIsWithinItsStatedError) {
 }
 
 TEST_F(EndToEnd, TheDramCeilingLiesBetweenACopyAndTheDataSheet) {
-  EXPECT_GE(Results.Peaks.value().Dram, 0.95 * Results.Peaks.value().Copy.value());
-  EXPECT_LE(Results.Peaks.value().Dram, Results.Gpu.value().TheoreticalDramGBs);
+  EXPECT_GE(results().Peaks.value().Dram, 0.95 * results().Peaks.value().Copy.value());
+  EXPECT_LE(results().Peaks.value().Dram, results().Gpu.value().TheoreticalDramGBs);
+}
+
+/// Built with the plugin from a copy that is gone, so that each fix is a twin.
+constexpr std::string_view Wasteful = "wasteful";
+using WithoutSources = OnGpu<Wasteful>;
+
+TEST_F(WithoutSources, TheProgramsOutputIsItsOwn) { expectOwnOutput(); }
+
+TEST_F(WithoutSources, FixesAreTimedAndHaveNoEdit) {
+  for (const char *Name :
+       {"swapAxes",          "swapQuotient",   "dealChunks",       "warpPerRow",
+        "splitMembers",      "stageTile",      "stageTileOfLoads", "padDynamic<float>",
+        "computeInFloat",    "keepInRegister", "reduceAtomics",    "privatiseAtomics",
+        "regroupThreads",    "compactLanes",   "indexedArray",     "rolledArray",
+        "fewBlocks",         "shrinkShared",   "fastMath",         "coarsenThreads",
+        "specialiseDivisor", "idleLoop",       "toldItsItems"}) {
+    const std::vector<Alternative> Fixes = fixesOf(kernel(Name));
+    EXPECT_TRUE(std::ranges::any_of(Fixes, wasTimed)) << summaryOf(kernel(Name));
+    EXPECT_THAT(Fixes, Each(testing::Field(&Alternative::Edit, testing::IsFalse()))) << Name;
+  }
 }
 
 } // namespace

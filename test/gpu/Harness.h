@@ -1,15 +1,7 @@
 /// Runs a program that was built with the plugin as a user does, on a real GPU.
 #pragma once
 
-#include "model/Analysis.h"
-#include "runtime/cuda/DeviceInfo.h"
-#include "support/Installation.h"
-#include "support/Json.h"
-#include "support/Subprocess.h"
-
-#include <gtest/gtest.h>
-
-#include <algorithm>
+#include "test/gpu/Project.h"
 
 namespace gpuopt {
 
@@ -44,12 +36,7 @@ protected:
       GTEST_SKIP() << Reason->Message;
   }
 
-  static const KernelReport &kernel(const std::string &Name) {
-    const auto Found = std::ranges::find(Results.Kernels, Name, &KernelReport::Name);
-    if (Found == Results.Kernels.end())
-      throw Error("the report has no kernel " + Name);
-    return *Found;
-  }
+  static const KernelReport &kernel(const std::string &Name) { return kernelIn(Results, Name); }
 
   static std::string describe(const std::string &Name) {
     return toJson(Analysis{.Kernels = {kernel(Name)}});

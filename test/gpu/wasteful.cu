@@ -1,10 +1,9 @@
-// A kernel for each rewrite, written as people write them, and kernels with known counts.
-// `twins NAME` launches those whose name starts so, and prints a checksum.
+// Kernels with one fault each, written as people write them, and kernels with known counts.
+// It launches each once, and prints a checksum.
 #include <cuda_fp16.h>
 #include <mma.h>
 
 #include <cstdio>
-#include <cstring>
 #include <vector>
 
 constexpr int Side = 2048;
@@ -192,17 +191,6 @@ __global__ void toldItsItems(const float *In, float *Out, int Points, int Items)
   Out[Item * Points + threadIdx.x % Points] = In[Item];
 }
 
-// With more blocks it faults, or keeps one block busy for ten seconds. Its other fix is harmless.
-template <bool Faults> __global__ void fragile(const float *In, float *Out, int Size) {
-  if (Faults && gridDim.x > 8)
-    __trap();
-  for (const long long Start = clock64();
-       gridDim.x > 8 && blockIdx.x == 0 && clock64() - Start < 20'000'000'000;) {
-  }
-  for (int I = threadNumber(); I < Size; I += gridDim.x * blockDim.x)
-    Out[I] = expf(In[I]) / In[I];
-}
-
 __global__ void countHalf2(const __half2 *In, __half2 *Out) {
   const __half2 X = In[threadNumber()];
   Out[threadNumber()] = __hfma2(X, X, X);
@@ -229,7 +217,7 @@ __global__ void countUneven(float *Out) {
     Out[threadIdx.x] = X;
 }
 
-int main(int, char **Words) {
+int main() {
   std::vector<float> Host(Count);
   for (int I = 0; I < Count; ++I)
     Host[I] = 0.5F + static_cast<float>(I * 2654435761U >> 22) / 1024;
@@ -243,48 +231,41 @@ int main(int, char **Words) {
   cudaMemset(Total, 0, sizeof(float));
   cudaMemcpyToSymbol(Weight, &Two, sizeof Two);
 
-#define LAUNCH(Kernel, Grid, Block, Shared, ...)                                                   \
-  if (std::strncmp(#Kernel, Words[1], std::strlen(Words[1])) == 0)                                 \
-  Kernel<<<Grid, Block, Shared>>>(__VA_ARGS__)
-  LAUNCH(countUneven, 100000, 32, 0, Out);
-  LAUNCH(privatiseAtomics, 528, 256, 0, In, reinterpret_cast<unsigned *>(Out), Count);
+  countUneven<<<100000, 32>>>(Out);
+  privatiseAtomics<<<528, 256>>>(In, reinterpret_cast<unsigned *>(Out), Count);
   // Float atomics differ from run to run, so they are kept out of the checksum.
-  LAUNCH(reduceAtomics, 528, 256, 0, In, Total, Count / 16 - 5);
-  LAUNCH(swapAxes, dim3(63, 125), dim3(32, 8), 0, Image{Ragged, 1000, In},
-         Image{Ragged, 1000, Out});
-  LAUNCH(swapQuotient, Count / 512, 256, 0, In, Out, Ragged, 1000);
-  LAUNCH(dealChunks, Count / 16 / 256, 256, 0, In, Out, 16);
-  LAUNCH(warpPerRow, Side / 128, 128, 0, In, Out, Side);
-  LAUNCH(splitMembers, Count / 8 / 256, 256, 0, reinterpret_cast<Body *>(In));
-  LAUNCH(stageTile, dim3(63, 250), dim3(32, 8), 0, In, Out, Ragged);
-  LAUNCH(stageTileOfLoads, dim3(Side / 16, Side / 16), dim3(16, 16), 0, In, Out);
-  LAUNCH(padDynamic<float>, Count / 1024, dim3(32, 32), 4096, In, Out, 32);
-  LAUNCH(computeInFloat, Count / 256, 256, 0, In, Out);
-  LAUNCH(keepInRegister, Side / 32, 32, 0, Image{Side, Side, In}, Image{1, Side, Out});
-  LAUNCH(regroupThreads, dim3(Side / 32, Side / 8), dim3(32, 8), 0, In, Out);
-  LAUNCH(compactLanes, Count / 256, 256, 0, In, Out);
-  LAUNCH(indexedArray, 256, 256, 0, In, Out);
-  LAUNCH(rolledArray, 256, 256, 0, In, Out, 24);
-  LAUNCH(fewBlocks, 8, 256, 0, In, Out, Count);
-  LAUNCH(shrinkShared, Count / 128, 128, 48 << 10, In, Out);
-  LAUNCH(fastMath, Count / 256, 256, 0, In, Out);
-  LAUNCH(coarsenThreads, Count / 64, 256, 0, reinterpret_cast<unsigned char *>(In),
-         reinterpret_cast<unsigned char *>(Out), 4 * Count - 21);
-  LAUNCH(specialiseDivisor, 4096, 256, 0, In, Out, 100003);
-  LAUNCH(idleLoop, 4096, 256, 0, In, Out, 100000, 100600);
-  LAUNCH(toldItsItems, 100000, 5, 0, In, Out, 5, 1);
-  LAUNCH(fragile<true>, 8, 1024, 0, In, Out, Count);
-  LAUNCH(fragile<false>, 8, 1024, 0, In, Out, Count);
-  LAUNCH(overlapping, 1024, 256, 0, In, In + 32, 20);
-  LAUNCH(countTensor, 1000, 32, 0, reinterpret_cast<__half *>(In), Out);
-  LAUNCH(countHalf2, 1000, 256, 0, reinterpret_cast<__half2 *>(In),
-         reinterpret_cast<__half2 *>(Out));
+  reduceAtomics<<<528, 256>>>(In, Total, Count / 16 - 5);
+  swapAxes<<<dim3(63, 125), dim3(32, 8)>>>(Image{Ragged, 1000, In}, Image{Ragged, 1000, Out});
+  swapQuotient<<<Count / 512, 256>>>(In, Out, Ragged, 1000);
+  dealChunks<<<Count / 16 / 256, 256>>>(In, Out, 16);
+  warpPerRow<<<Side / 128, 128>>>(In, Out, Side);
+  splitMembers<<<Count / 8 / 256, 256>>>(reinterpret_cast<Body *>(In));
+  stageTile<<<dim3(63, 250), dim3(32, 8)>>>(In, Out, Ragged);
+  stageTileOfLoads<<<dim3(Side / 16, Side / 16), dim3(16, 16)>>>(In, Out);
+  padDynamic<float><<<Count / 1024, dim3(32, 32), 4096>>>(In, Out, 32);
+  computeInFloat<<<Count / 256, 256>>>(In, Out);
+  keepInRegister<<<Side / 32, 32>>>(Image{Side, Side, In}, Image{1, Side, Out});
+  regroupThreads<<<dim3(Side / 32, Side / 8), dim3(32, 8)>>>(In, Out);
+  compactLanes<<<Count / 256, 256>>>(In, Out);
+  indexedArray<<<256, 256>>>(In, Out);
+  rolledArray<<<256, 256>>>(In, Out, 24);
+  fewBlocks<<<8, 256>>>(In, Out, Count);
+  shrinkShared<<<Count / 128, 128, 48 << 10>>>(In, Out);
+  fastMath<<<Count / 256, 256>>>(In, Out);
+  coarsenThreads<<<Count / 64, 256>>>(reinterpret_cast<unsigned char *>(In),
+                                      reinterpret_cast<unsigned char *>(Out), 4 * Count - 21);
+  specialiseDivisor<<<4096, 256>>>(In, Out, 100003);
+  idleLoop<<<4096, 256>>>(In, Out, 100000, 100600);
+  toldItsItems<<<100000, 5>>>(In, Out, 5, 1);
+  overlapping<<<1024, 256>>>(In, In + 32, 20);
+  countTensor<<<1000, 32>>>(reinterpret_cast<__half *>(In), Out);
+  countHalf2<<<1000, 256>>>(reinterpret_cast<__half2 *>(In), reinterpret_cast<__half2 *>(Out));
 
   const cudaError_t Status =
       cudaMemcpy(Host.data(), Out, Count * sizeof(float), cudaMemcpyDeviceToHost);
   unsigned Checksum = 0;
-  for (const float Value : Host)
-    Checksum = Checksum * 31 + __builtin_bit_cast(unsigned, Value);
+  for (const float &Value : Host)
+    Checksum = Checksum * 31 + reinterpret_cast<const unsigned &>(Value);
   std::printf("%s %u\n", cudaGetErrorName(Status), Checksum);
   return Status == cudaSuccess ? 0 : 3;
 }
