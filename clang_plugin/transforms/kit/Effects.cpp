@@ -145,6 +145,10 @@ private:
   }
 
   void add(MemoryAccess::Form Kind, const Expr &Node, Address At, QualType Type) {
+    // A named constant that a helper takes by reference is no memory.
+    if (Kind == MemoryAccess::Load && At.Root && At.Root->getType()->isArithmeticType() &&
+        At.Root->isUsableInConstantExpressions(Kernel.context()))
+      return;
     if (At.In == MemorySpace::Local && At.Root) {
       (Kind == MemoryAccess::Load ? Found.Read : Found.Written).insert(At.Root);
       if (!At.Root->getType()->isArrayType() && At.OffsetBytes && At.OffsetBytes->constant())

@@ -78,7 +78,9 @@ public:
       return member(*Member, Frame);
     if (const auto *Call = dyn_cast<CallExpr>(&Node); Call && Call->isGLValue()) {
       const CallFrame Inner = frameOf(*Call, Frame);
-      return resultOf(*Call) ? addressOf(*resultOf(*Call), &Inner) : Address{};
+      const Address Result = resultOf(*Call) ? addressOf(*resultOf(*Call), &Inner) : Address{};
+      return !Result.Root && picksOwnValue(*Call, Inner) ? Address{.In = MemorySpace::Local}
+                                                         : Result;
     }
     if (isa<MaterializeTemporaryExpr, StringLiteral>(Node) || Node.isPRValue())
       return {.In = MemorySpace::Local};
@@ -129,6 +131,19 @@ public:
 
 private:
   bool isExhausted() { return ++Steps > MostSteps || Depth > MostDepth; }
+
+  /// True for a call such as std::max(a, 0.0f), whose result is one of the thread's own numbers.
+  bool picksOwnValue(const CallExpr &Call, const CallFrame &Given) {
+    const QualType Type = Call.getType();
+    const auto IsOwn = [&](const Expr *Each) {
+      const Address From = addressOf(*Each, Given.Caller);
+      return Kernel.context().hasSameUnqualifiedType(Each->getType(), Type) &&
+             (From.In == MemorySpace::Local ||
+              (From.Root && From.Root->isUsableInConstantExpressions(Kernel.context())));
+    };
+    return Type.isConstQualified() && Type->isArithmeticType() && !Given.Object &&
+           Given.Arguments.size() > 1 && llvm::all_of(Given.Arguments, IsOwn);
+  }
 
   int64_t bytesOf(QualType Type) const {
     return Type->isIncompleteType() || Type->isDependentType()

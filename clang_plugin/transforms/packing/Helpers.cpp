@@ -19,6 +19,14 @@ template <int N, typename T> __device__ bool @(const T *first) {{
                                      needPack(Kernel, Edit)));
 }
 
+std::string needPackLead(const KernelCode &Kernel, Draft &Edit) {
+  return Edit.needHelper(Kernel, "packLead", R"(
+// How many elements come before the first that starts a pack.
+template <int N, typename T> __device__ int @(const T *first) {
+return (N - reinterpret_cast<size_t>(first) / sizeof(T) % N) % N;
+})");
+}
+
 std::string needLoadPack(const KernelCode &Kernel, Draft &Edit) {
   return Edit.needHelper(Kernel, "loadPack",
                          fmt::format(R"(

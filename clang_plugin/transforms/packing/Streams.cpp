@@ -46,6 +46,8 @@ public:
 
 private:
   bool isAligned(const Element &Each) const {
+    if (Code.IsRagged)
+      return true;
     Polynomial Offset = Each.OffsetBytes;
     if (Code.Kind == Strip::Threads)
       Offset = Offset.with(Code.Steps, 0).with(Symbol::of({Builtin::BlockIdx, 0}), 0);

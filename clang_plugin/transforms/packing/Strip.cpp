@@ -288,6 +288,8 @@ std::optional<Strip> stripOfLoop(const KernelCode &Kernel, const Effects &Whole,
       }))
     return std::nullopt;
   Made.Kind = Strip::SharedLoop;
+  Made.IsRagged = !SpansGrid && Counted->DeclaresCounter &&
+                  Kernel.observedValueOf(*Counted->Bound).value_or(0) % 4 != 0;
   requireAnyThreadMayTake(Kernel, Whole, Made, SpansGrid);
   return Made;
 }

@@ -28,6 +28,9 @@ struct Strip {
   Variables Derived; ///< Those of them that have one value, computed from indices alone.
   std::vector<std::string> Assumed;
   bool ReordersSums = false;
+  /// A block's loop over a row whose length was seen to be odd, so that most rows start in the
+  /// middle of a pack.
+  bool IsRagged = false;
 
   /// True if Value can be spelled ahead of the strip, with Derived put in.
   bool canSpellAhead(const KernelCode &Kernel, const Expr &Value) const;

@@ -63,6 +63,8 @@ public:
           "{0} {1} = {2};\nif ({3}) {{\nfor (; {1} + ({4} - 1) < {5}; {1} += {4}) {{\n{6}}}\n}}",
           Type, First, Start, alignmentTest(First), Count, textOf(Source, *Loop.Bound), fastPath());
       Edit.replace(*Loop.Start, First);
+    } else if (Code.IsRagged) {
+      return widenRaggedLoop();
     } else {
       const std::string Packs = fresh("packs");
       const std::string Pack = fresh("pack");
@@ -79,6 +81,34 @@ public:
   }
 
 private:
+  /// The packs start at the row's first aligned element. The old loop takes both ends.
+  void widenRaggedLoop() {
+    const CountedLoop &Loop = *Code.Loop;
+    const Survey &Source = Kernel.survey();
+    const std::string Lead = fresh("lead"), Packs = fresh("packs"), Pack = fresh("pack");
+    const std::string Rest = fresh("rest");
+    const std::string Start = textOf(Source, *Loop.Start), Step = textOf(Source, *Loop.Step);
+    const std::string Bound = operandTextOf(Source, *Loop.Bound);
+    const std::string LeadOf = needPackLead(Kernel, Edit);
+    const std::string Aligned = alignmentTest(Lead);
+    Edit.addBefore(
+        Kernel, *Loop.Loop,
+        fmt::format("const {0} {1} = {2}<{3}>({4});\n"
+                    "const {0} {5} = {1} < {6} && {7} ? ({6} - {1}) / {3} : 0;\n"
+                    "for ({0} {8} = {9}; {8} < {5}; {8} += {10}) {{\n"
+                    "const {0} {11} = {1} + {8} * {3};\n{12}}}\n"
+                    "// What lies before and after the packs, or all if an address is not aligned.",
+                    Type, Lead, LeadOf, Count, addressText(Streams.front(), "0"), Packs, Bound,
+                    Aligned, Pack, Start, Step, First, fastPath()));
+    Edit.replace(spanOf(Source, Loop.Loop->getLParenLoc())
+                     .through(spanOf(Source, Loop.Loop->getRParenLoc())),
+                 fmt::format("({0} {1} = {2}; {1} < {3} - {4} * {5}; {1} += {6})", Type, Rest,
+                             Start, Bound, Packs, Count, Step));
+    Edit.addBefore(Kernel, *Code.Statements.front(),
+                   fmt::format("const {0} {1} = {2} < {3} ? {2} : {2} + {4} * {5};", Type, Counter,
+                               Rest, Lead, Packs, Count));
+  }
+
   std::string fresh(const std::string &Words) const {
     return Edit.freshName(Kernel.function(), Words);
   }
