@@ -1,6 +1,7 @@
 #include "cli/Commands.h"
 #include "cli/Foreground.h"
 #include "cli/OutputName.h"
+#include "cli/ProgramBuilds.h"
 #include "cli/Ranks.h"
 #include "cli/RunFolder.h"
 #include "cli/Terminal.h"
@@ -153,10 +154,10 @@ int run(const RunArguments &Arguments) {
   // The cores that a rank sees may be its neighbours' too.
   if (Options.Build && !Obstacle && clusterTask().value_or(ClusterTask{}).Ranks.value_or(1) == 1)
     Options.Early = headStartOn(Commands, Early);
+  Variables Extra = recorderVariables(Arguments, Folder, Session, Task.has_value());
+  addBuildLogging(Extra, sourcesFolder(Folder, Session));
   const int Status =
-      runInForeground(Arguments.Program,
-                      Obstacle ? Variables{{"GPUOPT", "off"}}
-                               : recorderVariables(Arguments, Folder, Session, Task.has_value()));
+      runInForeground(Arguments.Program, Obstacle ? Variables{{"GPUOPT", "off"}} : Extra);
   int Reported = CouldNotRun;
   try {
     if (Obstacle)
@@ -165,6 +166,8 @@ int run(const RunArguments &Arguments) {
       return Status;
     if (RunFolder(Folder).processes(Session).empty())
       throw Error(whyNoGpu().value_or(Note{"", "no kernel was recorded"}).Message);
+    if (!Options.Build && (Options.Build = collectBuilds(sourcesFolder(Folder, Session))))
+      RunFolder(Folder).storeBuild(*Options.Build);
     Reported =
         report({.Folders = {Folder}, .Session = Session, .Summary = true, .Options = Options});
   } catch (const std::exception &Cause) {

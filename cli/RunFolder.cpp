@@ -1,5 +1,6 @@
 #include "cli/RunFolder.h"
 
+#include "cli/ProgramBuilds.h"
 #include "cli/Terminal.h"
 #include "model/RunLayout.h"
 #include "report/Views.h"
@@ -116,6 +117,7 @@ void RunFolder::store(const Outcome &Done) const {
     if (Session == Replaced->Session) {
       deleteCapsules(Process);
       fs::remove_all(Process);
+      fs::remove_all(sourcesFolder(Folder, Session));
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "analyzers/ProgramGains.h"
 #include "engine/KernelStudy.h"
+#include "engine/Relocation.h"
 #include "engine/Schedule.h"
 #include "engine/Sources.h"
 #include "engine/WholeProgram.h"
@@ -11,6 +12,7 @@
 #include "support/Installation.h"
 #include "support/KernelNames.h"
 #include "support/Symbols.h"
+#include "toolchain/NvrtcCommand.h"
 
 #include <fmt/core.h>
 
@@ -149,6 +151,14 @@ void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
       Studies[Next].prepare(Units, MayReplay);
 }
 
+std::optional<CompiledKernel> compiledOf(KernelStudy &Study) {
+  const std::optional<TunableKernel> Kernel = Study.tunable();
+  if (!Kernel)
+    return std::nullopt;
+  const ScanCommand &Command = Kernel->About.Command.value();
+  return CompiledKernel{Kernel->About.Kernel, Command.File, namesNvrtc(Command.Program)};
+}
+
 bool isWorthKeeping(const KernelReport &Kernel) {
   return !wasTried(Kernel) || Kernel.BestLaunch || Kernel.Tuning ||
          std::ranges::any_of(Kernel.Findings, [](auto &Found) { return Found.Worthwhile == true; });
@@ -227,10 +237,13 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
         joinWinners(Tunable, Shared, Compilers, Results.Program->KernelUs, Plan.end());
   }
 
+  const Embeddings Strings = Options.Build ? readEmbeddings(*Options.Build) : Embeddings{};
+  std::vector<std::optional<CompiledKernel>> Compiled;
   std::vector<StoredCapsule> OtherShapes;
   for (size_t Index = 0; Index < Kernels.size(); ++Index) {
     KernelStudy &Study = Studies[Index];
     Study.addStaticFindings();
+    Compiled.push_back(Strings.Sources.empty() ? std::nullopt : compiledOf(Study));
     if (Study.Chosen && isWorthKeeping(Study.Report)) {
       Done.WorthKeeping.push_back(*Study.Chosen);
       std::ranges::copy(Kernels[Index].Capsules, std::back_inserter(OtherShapes));
@@ -245,6 +258,7 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
   if (wasInterrupted())
     Results.Notes.push_back(
         {"interrupted", "the analysis was interrupted, and this is what it had"});
+  relocate(Results, Strings, Compiled);
   weighGains(Results);
   quoteSources(Results);
   return Done;

@@ -4,6 +4,7 @@
 #include "analyzers/Statistics.h"
 #include "engine/CeilingCache.h"
 #include "engine/HardwareCensus.h"
+#include "engine/TrafficFindings.h"
 #include "engine/checks/Kept.h"
 #include "support/Json.h"
 #include "support/Paths.h"
@@ -375,6 +376,15 @@ void KernelStudy::study(const Effort &Wanted) {
   if (Report.Replay && !Report.Operations && Wanted.Thorough)
     attempt("counters-failed", [&] { countInHardware(Measured); });
   Versions.reset();
+  if (Report.Replay && !Known && Wanted.Thorough && Record.Module && Shared.Options.Counters &&
+      !Shared.NoCounters)
+    attempt("no-traffic", [&] {
+      const std::string Cubin = readFile(*Record.Module);
+      if (Cubin.find(".debug_line") == std::string::npos)
+        return;
+      const TwinImage Own{*Record.Module, Record.Symbol, Chosen->Contents.Launch};
+      addTraffic(Shared.Worker.ask(TrafficRequest{Own}).Traffic.value(), Report);
+    });
 }
 
 void KernelStudy::addStaticFindings() {

@@ -6,6 +6,7 @@
 #include "model/Counters.h"
 #include "model/Device.h"
 #include "model/Image.h"
+#include "model/LineTraffic.h"
 
 #include <map>
 #include <optional>
@@ -221,9 +222,17 @@ struct StallsRequest {
   void fields(auto &F) { F("twin", Twin); }
 };
 
-using ReplayRequest =
-    std::variant<LoadRequest, TrialRequest, ProbeRequest, CeilingsRequest, CountersRequest,
-                 StallsRequest, OpenRequest, VariedRequest, FencedRequest, OnceRequest>;
+/// Counts the sectors and wavefronts of each line of such a twin, in one launch.
+struct TrafficRequest {
+  static constexpr const char *Kind = "traffic";
+  TwinImage Twin;
+
+  void fields(auto &F) { F("twin", Twin); }
+};
+
+using ReplayRequest = std::variant<LoadRequest, TrialRequest, ProbeRequest, CeilingsRequest,
+                                   CountersRequest, StallsRequest, OpenRequest, VariedRequest,
+                                   FencedRequest, OnceRequest, TrafficRequest>;
 
 struct ReplayAnswer {
   std::optional<Note> Failure;
@@ -233,10 +242,11 @@ struct ReplayAnswer {
   std::optional<Ceilings> Peaks;
   std::optional<HardwareCounters> Counters;
   std::optional<std::vector<StallSamples>> Stalls; ///< Most samples first.
+  std::optional<std::vector<LineTraffic>> Traffic;
 
   void fields(auto &F) {
     F("failure", Failure)("exiting", Exiting)("loaded", Loaded)("tried", Tried)("peaks", Peaks);
-    F("counters", Counters)("stalls", Stalls);
+    F("counters", Counters)("stalls", Stalls)("traffic", Traffic);
   }
 };
 

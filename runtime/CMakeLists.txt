@@ -1,3 +1,4 @@
 add_subdirectory(cuda)
 add_subdirectory(record)
 add_subdirectory(replay)
+add_subdirectory(python)

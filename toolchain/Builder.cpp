@@ -6,6 +6,8 @@
 #include "support/Symbols.h"
 #include "toolchain/DeviceLink.h"
 #include "toolchain/IncludeGraph.h"
+#include "toolchain/LeanSource.h"
+#include "toolchain/NvrtcCommand.h"
 #include "toolchain/OwnCompiler.h"
 #include "toolchain/Request.h"
 #include "toolchain/ShadowTree.h"
@@ -120,6 +122,11 @@ Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
   // A header that is reached from a folder which is only linked would be the real one.
   for (const Path &File : IncludeGraph().readBy(Command))
     Shadow.mirror(File.parent_path());
+  // NVRTC does not list what it has read.
+  if (namesNvrtc(Command.Program)) {
+    Run(Shadow.redirect(Command), {});
+    return Cubin;
+  }
   const Path Rule = Path(Cubin).replace_extension(".d");
   Run(Shadow.redirect(Command), {"-MMD", "-MF", Rule});
   for (const Path &File : dependenciesIn(readFile(Rule)))
@@ -153,6 +160,25 @@ TwinRecipe Builder::recipeFor(const ScanCommand &Command, const Drafts &Texts, T
 }
 
 BuiltTwin Builder::build(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe) {
+  const std::optional<Drafts> Unedited = leanTexts(Command, {}, Recipe.Symbol);
+  if (!Unedited)
+    return buildWhole(Command, Texts, std::move(Recipe));
+  ScanCommand WithLines = Command;
+  if (!Command.DeviceDebug)
+    WithLines.OwnOptions.emplace_back("-lineinfo");
+  BuiltTwin Original;
+  try {
+    Original = buildWhole(WithLines, *Unedited, Recipe);
+  } catch (const Error &) { // Its device code needs what was left out.
+    return buildWhole(Command, Texts, std::move(Recipe));
+  }
+  return Texts.empty()
+             ? Original
+             : buildWhole(Command, leanTexts(Command, Texts, Recipe.Symbol).value_or(Texts),
+                          Recipe);
+}
+
+BuiltTwin Builder::buildWhole(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe) {
   if (Command.Compiler != "nvcc")
     return Tools.twin(recipeFor(Command, Texts, std::move(Recipe))).get();
   const Path Cubin = cubinOf(Command, Texts);

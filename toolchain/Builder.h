@@ -14,8 +14,11 @@ public:
 
   /// The kernel that Recipe names, or its successor if the edit has changed its template
   /// arguments. Of Recipe, only the symbol and the launch are read. Throws Error with the
-  /// compiler's words if it rejects the text.
+  /// compiler's words if it rejects the text. Of a PyTorch extension, it compiles only the device
+  /// code, if that stands by itself.
   BuiltTwin build(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
+  /// The same, and always of the whole text, as what is handed over must be.
+  BuiltTwin buildWhole(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
 
   /// Recipe, for the same kernel in the unit of the edited source.
   TwinRecipe recipeFor(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);

@@ -1,6 +1,7 @@
 #include "toolchain/OwnCompiler.h"
 
 #include "support/Installation.h"
+#include "toolchain/NvrtcCommand.h"
 #include "toolchain/Request.h"
 #include "toolchain/Words.h"
 
@@ -17,11 +18,11 @@ static Path compilerOf(const ScanCommand &Command) {
   return findInToolkit("bin/nvcc").value_or("nvcc");
 }
 
-std::string compileToCubin(const ScanCommand &Command, const std::string &Architecture,
-                           const Path &Cubin, Seconds Limit) {
-  // A compiler that is killed leaves its temporary files, so they go where the cubin does.
-  Words Run{"env", "-C", Command.Directory, "TMPDIR=" + Cubin.parent_path().string(),
-            compilerOf(Command)};
+static Words invocationOf(const ScanCommand &Command, const std::string &Architecture,
+                          const Path &Cubin) {
+  if (namesNvrtc(Command.Program))
+    return nvrtcInvocation(Command, Architecture, Cubin);
+  Words Run{compilerOf(Command)};
   Run.insert(Run.end(), Command.OwnOptions.begin(), Command.OwnOptions.end());
   if (Command.Compiler == "nvcc") {
     const std::string Virtual = virtualArchitecture(Command, Architecture);
@@ -35,6 +36,14 @@ std::string compileToCubin(const ScanCommand &Command, const std::string &Archit
                            "-Xcuda-ptxas", "-v", "-x", "cuda"});
   }
   Run.insert(Run.end(), {Command.File, "-w", "-o", Cubin});
+  return Run;
+}
+
+std::string compileToCubin(const ScanCommand &Command, const std::string &Architecture,
+                           const Path &Cubin, Seconds Limit) {
+  // A compiler that is killed leaves its temporary files, so they go where the cubin does.
+  Words Run{"env", "-C", Command.Directory, "TMPDIR=" + Cubin.parent_path().string()};
+  std::ranges::move(invocationOf(Command, Architecture, Cubin), std::back_inserter(Run));
   Subprocess Child(Run);
   const std::string Output = Child.finish(Limit);
   return Output + Child.diagnostics();

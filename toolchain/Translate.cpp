@@ -1,5 +1,6 @@
 #include "toolchain/Translate.h"
 
+#include "toolchain/NvrtcCommand.h"
 #include "toolchain/Translation.h"
 
 #include <algorithm>
@@ -79,6 +80,8 @@ static std::optional<ScanCommand> translateUnnamed(const CompileCommand &Command
 }
 
 std::optional<ScanCommand> translate(const CompileCommand &Command) {
+  if (!Command.Arguments.empty() && namesNvrtc(Command.Arguments.front()))
+    return translateNvrtc(Command);
   const Words All(Command.Arguments.begin(), std::ranges::find(Command.Arguments, "&&"));
   const auto Compiler = findCompiler(All);
   if (Compiler == All.end())

@@ -198,7 +198,9 @@ private:
         continue;
       try {
         Next.Compiles = false;
-        const BuiltTwin Code = build(Kernels[Index], Texts);
+        const KernelVersions::Subject &About = Kernels[Index].About;
+        Shared.Status.step("compiling the patch");
+        const BuiltTwin Code = Compilers.buildWhole(*About.Command, Texts, About.Recipe);
         Next.Compiles = true;
         const auto [Known, IsNew] =
             Tried.try_emplace({Next.Kernel, Next.Cause, Code.CodeHash}, Next);

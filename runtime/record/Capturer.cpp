@@ -6,6 +6,7 @@
 #include "runtime/record/Snapshot.h"
 
 #include <cupti_activity.h>
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -95,10 +96,17 @@ static uint64_t poolBytesFor(const LaunchShape &Shape, const Settings &Asked) {
   return std::max(Asked.PoolBytes, BytesPerThread * volume(Shape.Grid) * volume(Shape.Block));
 }
 
+/// The GPU libraries of Python all have one, and so has PyTorch's C++ library.
+static bool hasCachingAllocator() {
+  return dlsym(RTLD_DEFAULT, "Py_IsInitialized") ||
+         dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD);
+}
+
 std::vector<Note> Capturer::capture(Capsule Contents, const Target &Launched, const Turn &Counted,
                                     const Occasion &When) {
   const RelaxedCaptureMode Relaxed;
   Contents.Ordinal = Counted.Ordinal;
+  const bool MayHavePools = hasCachingAllocator();
   awaitEarlierWork(When.Stream);
 
   const std::unique_lock Held = enterGate(When.Stream);
@@ -109,9 +117,13 @@ std::vector<Note> Capturer::capture(Capsule Contents, const Target &Launched, co
     Contents.Module = Store.put(Image.size(), [&](const ChunkSink &Sink) {
       readHostMemory(reinterpret_cast<uint64_t>(Image.data()), Image.size(), Sink);
     });
-    Snapshot Taken({Memory.allocations(), Textures.texturesOf(When.Site.context), When.Freed,
-                    poolBytesFor(Contents.Launch, Asked)},
-                   readerFor(When.Site), Store, Contents);
+    const uint64_t PoolBytes = poolBytesFor(Contents.Launch, Asked);
+    std::vector<Allocation> Known = Memory.allocations();
+    if (MayHavePools)
+      Known = withPoolsSplit(Known, Contents.Arguments, PoolBytes);
+    Snapshot Taken(
+        {std::move(Known), Textures.texturesOf(When.Site.context), When.Freed, PoolBytes},
+        readerFor(When.Site), Store, Contents);
     Taken.take(Launched.Module, Launched.Code->Symbols);
     const uint32_t Correlation = When.Site.correlationId;
     Folder.log(layout::CapsuleEntry{

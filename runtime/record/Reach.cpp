@@ -79,4 +79,23 @@ void Reach::add(const Allocation &Found) {
   findBands();
 }
 
+std::vector<Allocation> withPoolsSplit(const std::vector<Allocation> &Known,
+                                       std::span<const uint8_t> Arguments, uint64_t PoolBytes) {
+  constexpr uint64_t PieceBytes = 32 << 20;
+  std::vector<uint64_t> Words(Arguments.size() / sizeof(uint64_t));
+  std::copy_n(Arguments.begin(), Words.size() * sizeof(uint64_t),
+              reinterpret_cast<uint8_t *>(Words.data()));
+  std::vector<Allocation> All;
+  for (const Allocation &Each : Known) {
+    const auto IsInside = [&](uint64_t Word) { return Each.Address < Word && Word < Each.end(); };
+    if (Each.Bytes / 4 <= PoolBytes || std::ranges::none_of(Words, IsInside)) {
+      All.push_back(Each);
+      continue;
+    }
+    for (uint64_t At = Each.Address; At < Each.end(); At += PieceBytes)
+      All.push_back({At, std::min(PieceBytes, Each.end() - At), true, Each.Owner});
+  }
+  return All;
+}
+
 } // namespace gpuopt::record

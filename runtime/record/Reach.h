@@ -49,4 +49,9 @@ private:
   std::vector<Allocation> Reached;
 };
 
+/// A caching allocator carves arrays out of large allocations. Each that has over four times
+/// PoolBytes, and into whose middle one of Arguments points, becomes pieces that join.
+std::vector<Allocation> withPoolsSplit(const std::vector<Allocation> &Known,
+                                       std::span<const uint8_t> Arguments, uint64_t PoolBytes);
+
 } // namespace gpuopt::record

@@ -18,7 +18,7 @@ gpuopt_library(replay_plan CapsulePlan.cpp CounterAccess.cpp Diagnosis.cpp Timin
 add_executable(gpuopt-replay Settings.cpp
   AddressSpace.cpp Ceilings.cpp Counters.cpp Gpu.cpp Handles.cpp Main.cpp Profiler.cpp Program.cpp
   Replay.cpp Sampler.cpp Snapshot.cpp Stalls.cpp Stopwatch.cpp Textures.cpp Tools.cpp Watchdog.cpp
-  Examiner.cpp Fence.cpp Guards.cpp Worker.cpp Workspace.cpp)
+  Examiner.cpp Fence.cpp Guards.cpp Traffic.cpp Worker.cpp Workspace.cpp)
 target_link_libraries(gpuopt-replay PRIVATE gpuopt_replay_plan gpuopt_cuda)
 gpuopt_ship(gpuopt-replay ${GPUOPT_PRIVATE_DIR})
 gpuopt_self_contained(gpuopt-replay)

@@ -5,6 +5,7 @@
 #include "runtime/replay/Counters.h"
 #include "runtime/replay/Settings.h"
 #include "runtime/replay/Stalls.h"
+#include "runtime/replay/Traffic.h"
 #include "support/Json.h"
 
 #include <utility>
@@ -134,6 +135,11 @@ ReplayAnswer Worker::serve(const StallsRequest &Request) {
   if (Lines.empty())
     throw counterFailure(false, "PC sampling gave no samples", systemKindAt("/"));
   return {.Stalls = std::move(Lines)};
+}
+
+ReplayAnswer Worker::serve(const TrafficRequest &Request) {
+  Replay &Subject = loaded();
+  return {.Traffic = countTraffic(card(), Subject, Request.Twin)};
 }
 
 } // namespace gpuopt::replay

@@ -29,6 +29,7 @@ private:
   ReplayAnswer serve(const CeilingsRequest &Request);
   ReplayAnswer serve(const CountersRequest &Request);
   ReplayAnswer serve(const StallsRequest &Request);
+  ReplayAnswer serve(const TrafficRequest &Request);
 
   Gpu &card();
   Bench &bench();

@@ -57,6 +57,21 @@ TEST(Reach, TakesOnlyWhatFollowsAPointerIntoAPool) {
   EXPECT_TRUE(Pointers.hasCutPool());
 }
 
+TEST(Reach, TakesALargeAllocationAsAPoolIfAnArgumentPointsIntoItsMiddle) {
+  constexpr uint64_t MB = 1 << 20, Start = uint64_t{1} << 40;
+  const auto Captured = [&](uint64_t Bytes, uint64_t Pointer) {
+    const auto Packed = std::bit_cast<std::array<uint8_t, 8>>(Pointer);
+    Reach Pointers(withPoolsSplit({{Start, Bytes}}, Packed, 256 * MB), 256 * MB);
+    Pointers.follow(Pointer);
+    return std::pair(Pointers.reached().front().Address - Start,
+                     Pointers.reached().back().end() - Start);
+  };
+  EXPECT_EQ(Captured(8000 * MB, Start + 650 * MB), std::pair(640 * MB, 928 * MB));
+  EXPECT_EQ(Captured(8001 * MB, Start + 7990 * MB), std::pair(7968 * MB, 8001 * MB));
+  EXPECT_EQ(Captured(8000 * MB, Start), std::pair(0 * MB, 8000 * MB));
+  EXPECT_EQ(Captured(1000 * MB, Start + 650 * MB), std::pair(0 * MB, 1000 * MB));
+}
+
 TEST(Reach, FindsPointersOnBothSidesOfAWideGap) {
   Reach Pointers({{100, 10}, {200, 10}, {uint64_t{1} << 46, 10}});
   const std::array<uint64_t, 4> Words{209, 5000, 110, (uint64_t{1} << 46) + 9};
