@@ -1,5 +1,6 @@
 // RUN: try-transform --run -t launch-bounds --lead spill -k a_spills --unseen %s | FileCheck %s --check-prefix=SPILL
-// RUN: try-transform --light -t launch-bounds --seen %S/Inputs/heavy-launch.json %s | FileCheck %s
+// RUN: try-transform --light -t launch-bounds --seen %S/Inputs/heavy-launch.json %s \
+// RUN:   | grep -v '^ //' | FileCheck %s
 
 #define THREADS 256
 
