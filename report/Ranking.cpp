@@ -20,10 +20,12 @@ bool isTimed(const KernelFix &Fix) {
 /// Amdahl's law. Absent if a share is unknown, or if damaged shares add up to more than the whole.
 std::optional<double> programSpeedupOf(const Group &Fixes) {
   double Left = 1;
+  std::set<const KernelReport *> Counted;
   for (const KernelFix &Each : Fixes) {
     if (!Each.Kernel->Share || !Each.Found->Gain)
       return std::nullopt;
-    Left -= *Each.Kernel->Share * (1 - 1 / Each.Found->Gain->Value);
+    if (Counted.insert(Each.Kernel).second)
+      Left -= *Each.Kernel->Share * (1 - 1 / Each.Found->Gain->Value);
   }
   return Left > 0 && !Fixes.empty() ? std::optional(1 / Left) : std::nullopt;
 }
@@ -127,7 +129,7 @@ Ranking::Ranking(const Analysis &Results) : Names(distinctNames(Results)) {
   }
   for (const auto &[List, Fixes] : Lists)
     for (const Group &Same : grouped(Fixes))
-      List->push_back(entryOf(Same));
+      List->push_back(entryOf(Same, programSpeedupOf(Same)));
 }
 
 } // namespace gpuopt

@@ -51,8 +51,8 @@ static void putGain(Terminal &Out, const RankedFinding &Entry) {
   const bool Pays = Entry.pays();
   putLabel(Out, "gain").put(formatRatio(Gain.Value), Pays ? Ink::Gain : Ink::Plain);
   Out.put(fmt::format(" on {} ({})", Entry.Name, describeEvidence(Gain))).endLine();
-  if (Pays && Entry.ProgramSpeedup) {
-    putLabel(Out, "").put(formatOverall(*Entry.ProgramSpeedup), Ink::Gain);
+  if (Entry.ProgramSpeedup) {
+    putLabel(Out, "").put(formatOverall(*Entry.ProgramSpeedup), Pays ? Ink::Gain : Ink::Plain);
     Out.put(" on the time in all kernels").put(Gain.From == Basis::Timed ? "" : " (modelled)");
     Out.endLine();
   }

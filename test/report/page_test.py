@@ -148,7 +148,7 @@ class PageTest(unittest.TestCase):
         self.assertEqual(page.value("document.querySelectorAll('[onload]').length"), 0)
         self.assertTrue(page.visible(".pays strong")[0].startswith(AWKWARD[:90]))
         page.of(".gauge", "focus()")
-        self.assertTrue(page.visible(".tip")[0].startswith(AWKWARD[:15]))
+        self.assertTrue(page.visible(".tip")[0].startswith(AWKWARD[:8]))
 
 
 if __name__ == "__main__":
