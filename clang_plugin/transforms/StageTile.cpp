@@ -134,6 +134,8 @@ private:
   }
 
   void check() const {
+    if (std::ranges::count(Flat.Before, Step::Move, &Step::Kind) > 0)
+      throw Refusal("it moves one of its pointers");
     if (!std::ranges::equal(llvm::drop_begin(Last), Flat.After, {}, {}, &Step::Code))
       throw Refusal("it has more to do after its first store");
     for (const MemoryAccess &Each : Done.Accesses) {

@@ -82,7 +82,7 @@ public:
       return !Result.Root && picksOwnValue(*Call, Inner) ? Address{.In = MemorySpace::Local}
                                                          : Result;
     }
-    if (isa<MaterializeTemporaryExpr, StringLiteral>(Node) || Node.isPRValue())
+    if (isa<MaterializeTemporaryExpr, StringLiteral, PredefinedExpr>(Node) || Node.isPRValue())
       return {.In = MemorySpace::Local};
     const VarDecl *Variable = isa<DeclRefExpr>(Node) ? variableOf(Node) : nullptr;
     if (!Variable)

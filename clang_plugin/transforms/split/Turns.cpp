@@ -2,6 +2,7 @@
 
 #include "analyzers/Relaunch.h"
 #include "clang_plugin/transforms/reductions/Collectives.h"
+#include "clang_plugin/transforms/serial/MovedPointers.h"
 
 namespace gpuopt::transform {
 namespace {
@@ -143,6 +144,11 @@ private:
       refuse(Write);
     const Polynomial Step = Stride * Loop.Head.stride(Kernel);
     const Polynomial Gap = Used - Written;
+    // Two pointers that were moved into one buffer may lie any distance apart.
+    for (const auto &[Factors, Coefficient] : Gap.terms())
+      if (Factors.size() == 1 && Factors[0].Variable &&
+          Factors[0].Variable->getType()->isPointerType())
+        refuse(Write);
     std::vector<Symbol> Inner = changingIn(Written);
     llvm::append_range(Inner, changingIn(Used));
     for (const Symbol &Each : Inner)
@@ -208,6 +214,7 @@ void checkHead(const KernelCode &Kernel, const CountedLoop &Head) {
 ParallelLoop parallelLoopOf(const KernelCode &Kernel, const CountedLoop &Head) {
   checkHead(Kernel, Head);
   ParallelLoop Loop{.Head = Head, .Accesses = visibleAccessesOf(Kernel, *Head.Loop)};
+  serial::anchorMovedPointers(Kernel, *Head.Loop, Loop.Accesses);
   Loop.Accumulators = accumulatorsOf(Kernel, Head, Loop.Assumptions);
   TurnChecker Checker(Kernel, Loop);
   Checker.findStored();

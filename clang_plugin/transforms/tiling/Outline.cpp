@@ -154,6 +154,13 @@ private:
                llvm::is_contained(llvm::map_range(*Into, std::mem_fn(&Step::Variable)), Set)) {
       forget(*Set);
       add({Step::Declare, Setting, Set, Setting->getRHS()});
+    } else if (isa_and_nonnull<ParmVarDecl>(Set) && Set->getType()->isPointerType() &&
+               Setting->isCompoundAssignmentOp() && Into == &Out.Before &&
+               llvm::all_of(*Into, [&](const Step &Each) {
+                 return Each.Kind == Step::Move || (!mentions(*Each.Code, *Set) &&
+                                                    !(Each.Value && mentions(*Each.Value, *Set)));
+               })) {
+      add({Step::Move, Setting});
     } else {
       const Stmt *Marked = Kernel.parentOf(Statement);
       add({Step::Run, isa<AttributedStmt>(Marked) ? Marked : &Statement});
@@ -183,10 +190,17 @@ Steps guardsOf(const Expr &Condition, bool Negated) {
 
 Outline::Outline(const KernelCode &Kernel, const Stmt *Target) {
   Reader(Kernel, Target, *this).readBlock(Kernel.body());
+  const auto IsOtherChange = [&](const DeclRefExpr *Mention) {
+    return Kernel.useOf(*Mention) != Use::Read && Kernel.useOf(*Mention) != Use::None &&
+           llvm::none_of(Before, [&](const Step &Each) {
+             return Each.Kind == Step::Move &&
+                    &bare(*cast<BinaryOperator>(Each.Code)->getLHS()) == Mention;
+           });
+  };
   std::set<StringRef> Names;
   for (const ParmVarDecl *Each : Kernel.function().parameters()) {
     Names.insert(Each->getName());
-    if (Kernel.isChanged(*Each))
+    if (Kernel.isChanged(*Each) && llvm::any_of(Kernel.mentionsOf(*Each), IsOtherChange))
       throw Refusal("it changes its parameter " + Each->getNameAsString());
   }
   for (const Step &Each : llvm::concat<Step>(Before, After))

@@ -10,6 +10,7 @@ struct Step {
   enum Form : uint8_t {
     Declare,
     Run,
+    Move,  ///< A pointer parameter moves on, before any other use of it.
     Guard, ///< All later steps run only if it holds.
     Loop,  ///< All later steps are its body. It declares the counter, and its test follows it.
   };

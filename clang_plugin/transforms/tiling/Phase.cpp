@@ -123,10 +123,10 @@ std::string Phase::conditionOf(const Step &Guard) const {
 
 void Phase::add(const Step &Each, const std::optional<std::string> &Instead) {
   const bool IsGuard = Each.Kind == Step::Guard;
-  Line Next{Instead                  ? *Instead
-            : IsGuard                ? conditionOf(Each)
-            : Each.Kind == Step::Run ? statementOf(Each)
-                                     : declarationOf(Each),
+  Line Next{Instead                                             ? *Instead
+            : IsGuard                                           ? conditionOf(Each)
+            : Each.Kind == Step::Run || Each.Kind == Step::Move ? statementOf(Each)
+                                                                : declarationOf(Each),
             IsGuard,
             Each.Variable && !IsGuard && Shared.Known.variationOf(*Each.Variable).has_value()};
   if (!(Each.Above + Each.Beside).empty() &&

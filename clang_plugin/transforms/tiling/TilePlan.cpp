@@ -1,5 +1,7 @@
 #include "clang_plugin/transforms/tiling/TilePlan.h"
 
+#include "clang_plugin/transforms/serial/MovedPointers.h"
+
 namespace gpuopt::transform::tiling {
 namespace {
 
@@ -63,7 +65,13 @@ TilePlan::TilePlan(const KernelCode &Kernel, const CountedLoop &Loop, const ForS
     : Kernel(Kernel), Loop(Loop), Nest(Nest), Flat(Kernel, &Nest), Points(Kernel, Flat, &Nest),
       HasSeparateGuards(!Points.Number) {
   const Stmt &Body = *Loop.Loop->getBody();
-  const Effects Done = effectsOf(Kernel, Body);
+  Effects Done = effectsOf(Kernel, Body);
+  serial::anchorMovedPointers(Kernel, Nest, Done.Accesses);
+  for (const Step &Each : Flat.Before)
+    if (Each.Kind == Step::Move &&
+        known().variationOf(*cast<BinaryOperator>(Each.Code)->getRHS()) != 0)
+      throw Refusal("line " + std::to_string(Kernel.lineOf(*Each.Code)) +
+                    " moves a pointer by another amount for each output");
   if (Loop.stride(Kernel) != 1 || (Loop.Test != BO_LT && Loop.Test != BO_LE) ||
       Kernel.context().getTypeSize(Loop.Counter->getType()) < 32)
     throw Refusal("the loop does not count up by one");

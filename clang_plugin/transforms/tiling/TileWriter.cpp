@@ -122,8 +122,8 @@ private:
     Text += Plan.Points.assertions();
     Phase Uniform(Shared);
     for (const Step &Each : Plan.Flat.Before)
-      if (Each.Kind == Step::Declare &&
-          (!Each.Variable || Known.variationOf(*Each.Variable) == 0)) {
+      if (Each.Kind == Step::Move || (Each.Kind == Step::Declare &&
+                                      (!Each.Variable || Known.variationOf(*Each.Variable) == 0))) {
         Uniform.add(Each);
         Shared.Outer.insert(Each.Variable);
       }

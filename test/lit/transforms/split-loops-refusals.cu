@@ -99,3 +99,12 @@ __global__ void gridStride(float *out, int n) {
   for (int i = ROW; i < n; i += gridDim.x * blockDim.x)
     out[i] = 0;
 }
+
+// CHECK-LABEL: kernel movedTwice
+// CHECK: different turns of the loop at line [[@LINE+4]] may use one element of a
+__global__ void movedTwice(float *a, int n) {
+  a += ROW * n;
+  float *next = a + 1;
+  for (int j = 0; j < n - 1; ++j)
+    next[j] = 2 * a[j];
+}

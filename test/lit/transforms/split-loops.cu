@@ -123,3 +123,23 @@ __global__ void rebase(float *a, int cols) {
     row[j] -= base;
 }
 void runRebase(int n, int m) { rebase<<<n, 1>>>(buffer<float>(n * m), m); }
+
+// The pointers are moved to the row first, and the last rows are the long ones.
+// CHECK-LABEL: kernel lowerRows
+// CHECK: offer split-loops
+// CHECK-NEXT: advice: {{.*}} loops at lines [[@LINE+8]], [[@LINE+10]] over
+__global__ void lowerRows(const int *in, int *out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n)
+    return;
+  in += i * n;
+  out += i * n;
+  int sum = 0;
+  for (int j = 0; j <= i; ++j)
+    sum += in[j];
+  for (int j = 0; j <= i; ++j)
+    out[j] = in[j] - sum;
+}
+void runLowerRows(int n, int m) {
+  lowerRows<<<(n + 31) / 32, 32>>>(buffer<int>(n * n), zeros<int>(n * n), n);
+}

@@ -94,7 +94,35 @@ void runFixedWidth(int n, int m) {
                                             buffer<int>(n * WIDTH), n, m);
 }
 
+// Each layer of the grid moves the pointers to its own matrices.
+// CHECK-LABEL: kernel moves
+// CHECK-NEXT: offer tile-shared outputs=4x4
+// CHECK: run: passed
+__global__ void moves(const int *a, const int *b, int *c, int n, int m) {
+  int j = blockIdx.x * blockDim.x + threadIdx.x, i = blockIdx.y * blockDim.y + threadIdx.y;
+  const int layer = blockIdx.z;
+  a += layer * n * m;
+  c += layer * n * n;
+  if (i < n && j < n)
+    for (int k = 0; k < m; ++k)
+      c[i * n + j] += a[i * m + k] * b[k * n + j];
+}
+
+void runMoves(int n, int m) {
+  moves<<<dim3((n + 15) / 16, (n + 15) / 16, 2), dim3(16, 16)>>>(
+      buffer<int>(2 * n * m), buffer<int>(m * n), buffer<int>(2 * n * n), n, m);
+}
+
 // Near misses.
+
+// CHECK-LABEL: kernel movesToRow
+// CHECK-NEXT: refusal tile-shared: line [[@LINE+3]] moves a pointer by another amount for each output
+__global__ void movesToRow(const float *a, const float *b, float *c, int n) {
+  int j = blockIdx.x * blockDim.x + threadIdx.x, i = blockIdx.y * blockDim.y + threadIdx.y;
+  a += i * n;
+  for (int k = 0; k < n; ++k)
+    c[i * n + j] += a[k] * b[k * n + j];
+}
 
 // CHECK-LABEL: kernel otherDivisors
 // CHECK-NOT: offer
