@@ -76,9 +76,11 @@ void guessLaunchChange(const KeptLaunch &Kernel, const Capsule &Input, const Lau
   }
 
   Edit.Changes = {Change};
-  for (unsigned Axis = 0; Axis < 3; ++Axis)
-    for (const LaunchTerm &Other : std::span(Readings[Axis]).subspan(1))
-      Edit.Rivals.emplace_back(Change).Grid[Axis] = Other;
+  for (const LaunchTerm &X : Readings[0])
+    for (const LaunchTerm &Y : Readings[1])
+      for (const LaunchTerm &Z : Readings[2])
+        if (const std::array Grid{X, Y, Z}; Grid != Change.Grid)
+          Edit.Rivals.emplace_back(Change).Grid = Grid;
 }
 
 } // namespace gpuopt

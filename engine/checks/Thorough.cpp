@@ -55,17 +55,28 @@ private:
     }
   }
 
+  /// Where the edit's launch can be read in several ways, one that works is enough.
   CheckResult compare(const char *Name, const std::string &Subject, const Variation &Input,
                       InputData On) {
-    return guarded(Name, Subject, [&] {
-      if (Input.HasOtherIntegers && !Setup.knowsLaunchFor(Input.Launch))
-        throw Error(UnknownLaunch);
-      const Trial Tried =
-          askForTrial(Worker, VariedRequest{Setup.request(Input.Launch, Timing::None), On,
-                                            Input.Ends, TakesRubbish});
-      EditedUses = Tried.Uses;
-      return resultOf(Name, Subject, Tried);
-    });
+    const auto Try = [&](const LaunchChange *Rival) {
+      return guarded(Name, Subject, [&] {
+        if (Input.HasOtherIntegers && !Setup.edit().FitsAnySize)
+          throw Error(UnknownLaunch);
+        VariedRequest Request{Setup.request(Input.Launch, Timing::None), On, Input.Ends,
+                              TakesRubbish};
+        if (Rival)
+          Request.Check.Twin.Launch = relaunched(Input.Launch, {Rival, 1}).Shape;
+        const Trial Tried = askForTrial(Worker, Request);
+        EditedUses = Tried.Uses;
+        return resultOf(Name, Subject, Tried);
+      });
+    };
+    CheckResult First = Try(nullptr);
+    if (hasFailed(First) && !Setup.knowsLaunchFor(Input.Launch))
+      for (const LaunchChange &Rival : Setup.edit().Rivals)
+        if (CheckResult Other = Try(&Rival); !hasFailed(Other))
+          return Other;
+    return First;
   }
 
   void record(const char *Name, const std::optional<Variation> &Input) {
@@ -132,8 +143,12 @@ private:
   }
 
   void trySizes() {
-    if (!TakesRagged)
+    if (!TakesRagged) {
+      const std::optional<Variation> Brief = Plans.resized(Sizes::BriefAligned);
+      if (Smaller && Brief && Brief->Launch.Arguments != Smaller->Launch.Arguments)
+        record(SizeCheck, Brief);
       return;
+    }
     for (const Sizes Kind : {Sizes::Even, Sizes::Rising, Sizes::Falling, Sizes::Tiny}) {
       const std::optional<Variation> Input = Plans.resized(Kind);
       record(SizeCheck, Input && KeepsInputsWhole ? withWholeInputs(*Input) : Input);
@@ -171,7 +186,8 @@ private:
 
   void tryFences() {
     Results.push_back(fence(Plans.captured()));
-    if (Results.back().Outcome == Passed && TakesRagged && !Smaller->Ends.empty())
+    if (Results.back().Outcome == Passed && TakesRagged && !Smaller->Ends.empty() &&
+        Setup.knowsLaunchFor(Smaller->Launch))
       Results.push_back(fence(*Smaller));
   }
 
@@ -210,11 +226,11 @@ private:
 
   /// They work beside the other checks. Global memory is watched by those.
   void startSanitizers() {
-    LaunchInput Input = Smaller.value_or(Plans.captured()).Launch;
-    if (const std::optional<Variation> Brief =
-            Plans.resized(TakesRagged ? Sizes::Brief : Sizes::BriefAligned);
-        Smaller && Brief && Setup.knowsLaunchFor(Brief->Launch))
-      Input = Brief->Launch;
+    LaunchInput Input = Setup.captured();
+    for (const std::optional<Variation> &Briefer :
+         {Smaller, Plans.resized(TakesRagged ? Sizes::Brief : Sizes::BriefAligned)})
+      if (Smaller && Briefer && Setup.knowsLaunchFor(Briefer->Launch))
+        Input = Briefer->Launch;
     if (EditedUses && EditedUses->StaticSharedBytes == 0 &&
         Setup.edited(Setup.captured()).Launch.DynamicSharedBytes == 0)
       return;

@@ -19,8 +19,8 @@ struct EditedImage {
   FixClass Class = FixClass::Rounding;
   /// False if Changes are known to be right only for the sizes of the main capsule.
   bool FitsAnySize = true;
-  /// If Changes were guessed, other rules that fit the main capsule as well. The edit is tried only
-  /// on the sizes for which they all agree.
+  /// If Changes were guessed, other rules that fit the main capsule as well. Another captured shape
+  /// is tried only if they all agree on it.
   std::vector<LaunchChange> Rivals;
   std::vector<std::string> Ignored; ///< The names of buffers that are not compared.
 };

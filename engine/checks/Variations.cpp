@@ -149,7 +149,7 @@ int64_t Variations::sizeFor(size_t Index, Sizes Kind) const {
     return Own.Value;
   const bool IsFlat =
       std::ranges::all_of(Lengths, [](auto &Rule) { return Rule.Items.size() == 1; });
-  const int64_t BriefSize = IsFlat ? 8192 : 256;
+  const int64_t BriefSize = IsFlat ? 4096 : 256;
   switch (Kind) {
   case Sizes::Odd:
     return ragged(Own.Value, 37, MostItems);
@@ -243,7 +243,8 @@ std::optional<Variation> Variations::withOtherIntegers(Variation Base) const {
     if (IsSize || TellsLaunch || Old < 0 || (IsStride && Old > 1) ||
         integerAt(*Argument, Base.Launch.Arguments) != Old)
       continue;
-    int64_t New = std::has_single_bit(static_cast<uint64_t>(Old)) ? Old / 2 : Old - 1;
+    // One step fewer in a long iteration would hardly show.
+    int64_t New = std::has_single_bit(static_cast<uint64_t>(Old)) ? Old / 2 : Old - 1 - (Old / 4);
     // A step of 1 can grow only where the sizes have shrunk. One of 0 would never end.
     if (Old <= 1)
       New = Argument->Bytes == 1 ? 1 - Old : Old == 0 || Before > 0 ? Old + 1 : Old;

@@ -162,9 +162,14 @@ Trial Replay::tryVaried(const VariedRequest &Request) {
   const Program Twin = bind(Request.Check.Twin);
   Workspace Other(Memory, Model, Request, Outcome->magnitudes());
   Examiner Judge(Other, Clock, Model, Asked, InputKind::MadeUp, Request.Rubbish);
-  if (std::string Fault = Judge.misbehaviour(*Outcome); !Fault.empty())
-    return {.Verdict = Outputs::NotComparable, .Uses = Twin.resources(), .Obstacle = Fault};
-  return Judge.examine(Twin, Request.Check).Result;
+  Trial Result{.Verdict = Outputs::NotComparable,
+               .Uses = Twin.resources(),
+               .Obstacle = Judge.misbehaviour(*Outcome)};
+  if (Result.Obstacle.empty())
+    Result = Judge.examine(Twin, Request.Check).Result;
+  // An original that reads unset shared memory would otherwise find the rubbish in later trials.
+  finish([&] { Memory.tools().soilShared(0); });
+  return Result;
 }
 
 void Replay::runFenced(const FencedRequest &Request) {

@@ -44,7 +44,9 @@ protected:
     writeFile(Folder / "module.ptx", embedded::Edits);
     Capsule Saved{.Symbol = Symbol,
                   .Module = "module.ptx",
-                  .Launch = {{(Count + 255U) / 256, 1, 1}, {256, 1, 1}},
+                  .Launch = {{(Count + 255U) / 256, 1, 1},
+                             {256, 1, 1},
+                             Symbol == "scalePlusUnset" ? 1024U : 0},
                   .Regions = {{In, Bytes, "in"}, {Out, Bytes, "out"}}};
     changeArguments(Saved.Arguments, {{0, 8, In},
                                       {8, 8, Out},
@@ -180,6 +182,34 @@ TEST_F(Checks, CountOnlyInputsThatTheOriginalTakes) {
   capture("scaleUnguarded", 4096);
   EXPECT_THAT(summary("scale"), AllOf(HasSubstr("other-sizes not-run"),
                                       HasSubstr("passed: N = 2048"), Not(HasSubstr("failed"))));
+}
+
+TEST_F(Checks, GoOnWithoutRubbishIfTheOriginalMindsIt) {
+  capture("scalePlusUnset", 4096);
+  EXPECT_THAT(summary("scalePlusUnset"),
+              AllOf(HasSubstr("unset-memory programs-own"), HasSubstr("other-sizes passed"),
+                    Not(HasSubstr("failed"))));
+}
+
+TEST_F(Checks, LeaveFloatsThatSteerAsTheyAre) {
+  capture("scale", 4096);
+  Kernel.Load.Buffers[0].FloatsSteer = true;
+  EXPECT_THAT(summary("scaleAbsolute"),
+              AllOf(HasSubstr("other-data passed"), Not(HasSubstr("failed"))));
+}
+
+TEST_F(Checks, TryEachCapturedShape) {
+  capture("scale", 1001);
+  Kernel.Others = {Kernel.Load};
+  capture("scale", 4096);
+  const auto Outcome = [&](const EditedImage &Edit) {
+    return tryOtherShapes(worker(), Kernel, Edit, Timing::None, CheckDeadline::max()).at(0).Check;
+  };
+  EditedImage Edit = edit("scaleWholeFours", FixClass::Exact);
+  EXPECT_EQ(trial("scaleWholeFours").Verdict, Outputs::Identical);
+  EXPECT_EQ(Outcome(Edit).Difference.value().FirstIndex, 1000U);
+  Edit.FitsAnySize = false;
+  EXPECT_EQ(Outcome(Edit).Outcome, CheckResult::NotRun);
 }
 
 TEST_F(Checks, BlameTheProgramForItsOwnFault) {

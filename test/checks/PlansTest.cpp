@@ -1,4 +1,5 @@
 // The decisions of the checks that need no worker.
+#include "engine/checks/LaunchGuess.h"
 #include "engine/checks/Sanitizer.h"
 #include "engine/checks/Variations.h"
 
@@ -60,6 +61,23 @@ TEST_F(MatrixProduct, ChangesTheScalarsThatAreNoSizes) {
   EXPECT_EQ(Plans.withOtherReals(Plans.captured(), {})->Description, "beta = 0.435");
   EXPECT_FALSE(Plans.withOtherReals(Plans.captured(), {36}));
   EXPECT_EQ(Plans.withOtherIntegers(Plans.captured())->Description, "mode = 1");
+}
+
+TEST_F(MatrixProduct, ExtendsANewLaunchToOtherSizes) {
+  const LaunchInput Odd = plans(1000, 700, 300).resized(Sizes::Odd)->Launch;
+  EditedImage Tiled;
+  guessLaunchChange(Kernel, Input, {{11, 16, 1}, {16, 16, 1}, 8192}, {{44, 4, 63}}, Tiled);
+  EXPECT_TRUE(Tiled.FitsAnySize && Tiled.Rivals.empty());
+  const LaunchInput Now = relaunched(Odd, Tiled.Changes);
+  EXPECT_EQ(Now.Shape, (LaunchShape{{4, 6, 1}, {16, 16, 1}, 8192}));
+  EXPECT_EQ(Now.Changed.back().Bits, Odd.Shape.Grid[1]);
+}
+
+TEST_F(MatrixProduct, KeepsEveryReadingOfALaunchOnEqualSizes) {
+  plans(1024, 1024, 1024);
+  EditedImage Tiled;
+  guessLaunchChange(Kernel, Input, {{16, 16, 1}, {16, 16, 1}}, {}, Tiled);
+  EXPECT_EQ(Tiled.Rivals.size(), 8U);
 }
 
 TEST(SanitizerLog, GivesTheWorstFinding) {
