@@ -115,7 +115,7 @@ WarpAccess localAccess(const HookedAccess &Hook, double Lanes) {
 } // namespace
 
 CensusTaker::CensusTaker(ProbeLegend TheLegend, const LaunchShape &Launch, uint64_t ReachableBytes)
-    : Legend(std::move(TheLegend)), Blocks(volume(Launch.Grid)) {
+    : Legend(std::move(TheLegend)), Blocks(volume(Launch.Grid)), ReachableBytes(ReachableBytes) {
   const uint64_t SlotBytes = std::max<size_t>(Legend.Stretches.size(), 1) * sizeof(probe::Tally);
   probe::Header &Layout = Counting.Layout;
   Layout.SampleShift =
@@ -226,6 +226,14 @@ Census CensusTaker::readTrace(std::string_view Buffer) const {
   for (size_t Index = 0; Index < Legend.Accesses.size(); ++Index) {
     const HookedAccess &Hook = Legend.Accesses[Index];
     const probe::Tally &Total = Totals[Hook.StretchIndex];
+    if (Hook.Bytes > WidestLaneBytes) {
+      const double Bytes = Scale * Total.Lanes * Hook.Bytes;
+      Result.L2Bytes += Bytes;
+      // Tiles may be read many times, but there is no more to read than the capsule has.
+      Result.FootprintBytes = std::max(
+          Result.FootprintBytes, std::min<double>(Result.FootprintBytes + Bytes, ReachableBytes));
+      continue;
+    }
     auto Records = recordsOf(Buffer, Tracing.Layout, Index, Hook);
     if (Hook.In == Space::Local && Total.Warps > 0)
       Records = {{localAccess(Hook, static_cast<double>(Total.Lanes) / Total.Warps), Space::Local}};

@@ -7,6 +7,9 @@
 
 namespace gpuopt {
 
+/// A HookedAccess of more bytes is a copy by the copy engine, which is counted but not traced.
+constexpr unsigned WidestLaneBytes = 32;
+
 struct ProbePlan {
   probe::Header Layout{};
   uint64_t Bytes = 0;
@@ -33,6 +36,7 @@ private:
 
   ProbeLegend Legend;
   uint64_t Blocks;
+  uint64_t ReachableBytes;
   uint64_t Slots = 0;
   ProbePlan Counting;
   ProbePlan Tracing;

@@ -92,6 +92,8 @@ Variables recorderVariables(const RunArguments &Arguments, const Path &Folder,
     Extra["GPUOPT_CAPTURE_RANK"] = "all";
   if (!Arguments.Kernel.empty())
     Extra["GPUOPT_KERNEL"] = Arguments.Kernel;
+  if (!Arguments.Options.Counters)
+    Extra["GPUOPT_IN_PLACE"] = "0";
   if (Arguments.Skip)
     Extra["GPUOPT_SKIP"] = std::to_string(*Arguments.Skip);
   if (Arguments.Count)

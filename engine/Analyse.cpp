@@ -1,6 +1,7 @@
 #include "engine/Analyse.h"
 
 #include "analyzers/ProgramGains.h"
+#include "engine/Alarm.h"
 #include "engine/KernelStudy.h"
 #include "engine/Relocation.h"
 #include "engine/Schedule.h"
@@ -179,6 +180,8 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
     return Done;
   Results.Gpu = Kernels[0].Gpu;
   Schedule Plan(Kernels, Options, Results.Program->KernelUs);
+  // `tune` must still compile and check its patch as a whole.
+  const Alarm GivingUp(Plan.end().plus(Seconds(Options.Tuning ? 60 : 8)));
 
   Progress Status;
   Replayer Worker(Results.Gpu->Uuid);

@@ -12,8 +12,12 @@
 namespace gpuopt {
 
 static std::atomic<double> WaitedSeconds = 0;
+/// When the present wait began, since the clock's start. Zero if there is none.
+static std::atomic<double> WaitingSince = 0;
 /// A turn may be taken within another, which the lock itself would wait for.
 static thread_local unsigned Held = 0;
+
+static double now() { return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 GpuTurn::GpuTurn() {
   const std::optional<std::string> Name = environmentVariable("GPUOPT_GPU_LOCK");
@@ -22,10 +26,11 @@ GpuTurn::GpuTurn() {
     if (File < 0)
       throw Error("cannot open GPUOPT_GPU_LOCK, " + *Name + ": " +
                   std::generic_category().message(errno));
-    const auto Start = std::chrono::steady_clock::now();
+    const double Start = WaitingSince = now();
     while (flock(File, LOCK_EX) != 0 && errno == EINTR) {
     }
-    WaitedSeconds += Seconds(std::chrono::steady_clock::now() - Start).count();
+    WaitedSeconds += now() - Start;
+    WaitingSince = 0;
   }
   ++Held;
 }
@@ -36,6 +41,9 @@ GpuTurn::~GpuTurn() {
     close(File);
 }
 
-Seconds GpuTurn::waited() { return Seconds(WaitedSeconds); }
+Seconds GpuTurn::waited() {
+  const double Since = WaitingSince;
+  return Seconds(WaitedSeconds + (Since > 0 ? now() - Since : 0));
+}
 
 } // namespace gpuopt

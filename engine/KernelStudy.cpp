@@ -3,9 +3,9 @@
 #include "analyzers/Roofline.h"
 #include "analyzers/Statistics.h"
 #include "engine/CeilingCache.h"
-#include "engine/HardwareCensus.h"
 #include "engine/TrafficFindings.h"
 #include "engine/checks/Kept.h"
+#include "support/Cubin.h"
 #include "support/Json.h"
 #include "support/Paths.h"
 #include "support/Stop.h"
@@ -25,6 +25,14 @@ namespace {
 constexpr uint64_t LaunchesForAMedian = 3;
 /// Up to this, a rebuilt kernel's time is the program's own but for noise.
 constexpr double SameTime = 0.04;
+
+/// What each step costs, in launches of the kernel. A counted twin is slow, and runs twice.
+constexpr double LaunchesForALoad = 3, LaunchesForCounts = 6, LaunchesForSteadyRace = 5,
+                 LaunchesForAWinner = 12;
+/// A step that takes no longer is never left out.
+constexpr Seconds Negligible{1};
+/// For a compiler, however late it is.
+constexpr Seconds LeastWait{3};
 
 /// The median misleads when later launches do less work, as in a solver that converges.
 bool medianIsTypical(const ShapeTimes &Shape) {
@@ -94,11 +102,19 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared,
 KernelStudy::~KernelStudy() { Stop.request_stop(); }
 
 bool KernelStudy::attempt(const char *Code, const std::function<void()> &Step) {
+  const auto NoteLateness = [&] {
+    if (std::ranges::count(Report.Notes, "out-of-time", &Note::Code) == 0)
+      Report.Notes.push_back({"out-of-time",
+                              "the time ran out during its analysis. Raise --budget, "
+                              "or choose this kernel with -k."});
+  };
   try {
     Step();
     return true;
   } catch (const ReplayFailure &Failure) {
-    if (Failure.isAboutTheMachine())
+    if (Stop.stop_requested())
+      NoteLateness();
+    else if (Failure.isAboutTheMachine())
       Obstacle = {Failure.Code, Failure.what()};
     else if (Failure.Code == "original-faulted" && Record.Shapes.empty())
       Report.Notes.push_back(
@@ -108,7 +124,10 @@ bool KernelStudy::attempt(const char *Code, const std::function<void()> &Step) {
     else
       Report.Notes.push_back({Code, Failure.what()});
   } catch (const std::exception &Cause) {
-    Report.Notes.push_back({Code, Cause.what()});
+    if (Stop.stop_requested())
+      NoteLateness();
+    else
+      Report.Notes.push_back({Code, Cause.what()});
   }
   return false;
 }
@@ -134,6 +153,8 @@ KernelVersions::Subject KernelStudy::subjectOf(const KernelOrigin &Origin) const
 }
 
 void KernelStudy::adopt(const KernelOrigin &Origin, bool MayReplay) {
+  if (Origin.Source.Name != displayName(Origin.Source.Symbol))
+    Report.Name = Origin.Source.Name;
   Report.File = Origin.Source.Where.File;
   Report.Line = Origin.Source.Where.Line;
   About = subjectOf(Origin);
@@ -173,7 +194,7 @@ std::optional<ReplayEvaluator::Control> KernelStudy::findControl(const ReplayedL
       Load.Standard = Replayed.imageOf(Rebuilt.get());
       Shared.Worker.load(Load);
     }
-    if (mismatchIn(Race) > SameTime)
+    if (mismatchIn(Race) > SameTime && affords(LaunchesForSteadyRace))
       Race = Replayed.race(Rebuilt.get(), nullptr);
     const double Ratio = speedupFromPairs(Race.AgainstUs, Race.TwinUs).Value;
     Report.Replay->ControlUs = Report.Replay->OriginalUs / Ratio;
@@ -205,38 +226,38 @@ ReplayEvaluator::Control KernelStudy::twinControl(const ReplayedLaunch &Replayed
   return {ControlTwin.get(), mismatchIn(Race)};
 }
 
-/// Clang's copy has the user's own line for what is inlined from a library, so it comes first.
-std::optional<std::vector<StallSamples>> KernelStudy::sampleStalls(const ReplayedLaunch &Replayed) {
-  if (!Shared.Options.Counters || Shared.NoCounters)
-    return std::nullopt;
-  bool TwinIsAlike = false;
-  try {
-    TwinIsAlike = twinControl(Replayed).Mismatch <= MostMismatch;
-  } catch (const Error &) { // The project's own compiler has made the same code as in the program.
-  }
-  const std::optional<ReplayAnswer> Answer =
-      askHardware(StallsRequest{Replayed.imageOf(TwinIsAlike ? ControlTwin.get() : Rebuilt.get())});
-  return Answer ? Answer->Stalls : std::nullopt;
+bool KernelStudy::affords(double Launches, const char *What) {
+  const Seconds One(Report.TimeUs.value_or(0) / 1e6);
+  if (Launches * One <= std::max(Until.value().left() / 2, Negligible))
+    return true;
+  if (What)
+    Report.Notes.push_back(
+        {"too-long", fmt::format("a launch takes {:.2f} s, so the budget had no room for {}. Raise "
+                                 "--budget, or record a smaller input.",
+                                 One.count(), What)});
+  return false;
 }
 
-std::optional<ReplayAnswer> KernelStudy::askHardware(const ReplayRequest &Request) {
-  if (!Shared.Options.Counters || Shared.NoCounters)
-    return std::nullopt;
-  Shared.Status.step("reading hardware counters");
-  try {
-    return Shared.Worker.ask(Request);
-  } catch (const ReplayFailure &Failure) {
-    // Sampling also finds nothing in a kernel that is merely too short.
-    if (std::holds_alternative<StallsRequest>(Request))
-      Report.Notes.push_back(
-          {"no-stalls", Failure.Code == "no-counters"
-                            ? "sampling caught none of its warps, so it has no stall reasons"
-                            : Failure.what()});
-    else if (Failure.Code == "no-counter-permission" || Failure.Code == "no-counters")
-      Shared.NoCounters = {Failure.Code, Failure.what()};
-    else
-      Report.Notes.push_back({"counters-failed", Failure.what()});
-    return std::nullopt;
+void KernelStudy::count(const ReplayedLaunch &Replayed, Evidence &Measured, bool MayAskHardware) {
+  Shared.Status.step("counting");
+  const bool IsCounted =
+      affords(LaunchesForCounts, "counts by line") && attempt("no-counts", [&] {
+        if (Record.Module && readCubinSymbols(readFile(*Record.Module)).LaunchesKernels &&
+            Known->HidesAccesses)
+          throw Error("it launches kernels from the device, so it has no counts by line");
+        if (CountedTwin.wait_for(std::max(Until->left() / 2, LeastWait)) !=
+            std::future_status::ready)
+          throw Error("its counted copy took too long to compile, so it has no counts by line");
+        // Only the results show that the compilers agree on where a lambda's captures lie.
+        if (About->Kernel.Name != displayName(Record.Symbol))
+          twinControl(Replayed);
+        Measured.Counted = Replayed.count(CountedTwin.get(), Report.Notes);
+      });
+  if (IsCounted) {
+    Report.Operations = Measured.Counted->Operations;
+    Report.Roof = rooflineOf(Measured);
+  } else if (MayAskHardware) {
+    countInHardware(Measured);
   }
 }
 
@@ -318,30 +339,20 @@ void KernelStudy::replay(Evidence &Measured, const Effort &Wanted) {
   if (!Control || !Known)
     return;
 
-  Shared.Status.step("counting");
-  if (attempt("no-counts",
-              [&] { Measured.Counted = Replayed.count(CountedTwin.get(), Report.Notes); }))
-    Report.Operations = Measured.Counted->Operations;
-  Report.Roof = rooflineOf(Measured);
+  count(Replayed, Measured, Wanted.Thorough);
   ReplayEvaluator Evaluator(Replayed, About->Command ? About->Command->Compiler : "", *Control,
                             [&] { return twinControl(Replayed); });
   Evaluator.IsUnfaithful = !IsFaithful;
-  search(Replayed, Evaluator, Measured, Wanted);
+  Effort Left = Wanted;
+  // A trial that has begun is finished, and `tune` then times and checks its winner.
+  const double After = Shared.Options.Tuning ? LaunchesForAWinner : 1;
+  Left.SearchUntil = Wanted.SearchUntil.plus(
+      -std::min(After * Seconds(Measured.TimeUs / 1e6), Wanted.SearchUntil.left() / 2));
+  search(Replayed, Evaluator, Measured, Left);
   if (Shared.Options.Keep) {
     makeFolders(Run / "evidence");
     writeJson(Run / "evidence" / (Label + ".json"), Dossier{*Known, Measured});
   }
-}
-
-void KernelStudy::countInHardware(Evidence &Measured) {
-  const std::optional<ReplayAnswer> Answer = askHardware(CountersRequest{.Operations = true});
-  if (!Answer)
-    return;
-  Measured.Hardware = Answer->Counters;
-  Measured.Counted = censusFromHardware(Answer->Counters.value());
-  if (Measured.Counted)
-    Report.Operations = Measured.Counted->Operations;
-  Report.Roof = rooflineOf(Measured);
 }
 
 void KernelStudy::prepare(UnitFinder &Units, bool MayReplay) {
@@ -360,21 +371,27 @@ void KernelStudy::prepare(UnitFinder &Units, bool MayReplay) {
 }
 
 void KernelStudy::study(const Effort &Wanted) {
-  if (!Chosen)
-    return;
-  if (About && !Versions)
-    adopt(Origins[0], true);
-  Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
-  attempt("not-replayed", [&] {
-    if (Known && Wanted.SearchLaunches && !Shared.Options.Tuning)
-      Versions->anticipate(*Known, observed({.Gpu = Record.Gpu,
-                                             .Input = Chosen->Contents,
-                                             .Uses = Record.Uses.value_or(Resources{}),
-                                             .TimeUs = Report.TimeUs.value_or(0)}));
-    replay(Measured, Wanted);
-  });
-  if (Report.Replay && !Report.Operations && Wanted.Thorough)
-    attempt("counters-failed", [&] { countInHardware(Measured); });
+  Until = Wanted.SearchUntil;
+  // A replay comes before all else, so it may take the whole of the time, not just half.
+  if (Chosen && affords(LaunchesForALoad / 2, "a replay")) {
+    if (About && !Versions)
+      adopt(Origins[0], true);
+    Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
+    attempt("not-replayed", [&] {
+      if (Known && Wanted.SearchLaunches && !Shared.Options.Tuning)
+        Versions->anticipate(*Known, observed({.Gpu = Record.Gpu,
+                                               .Input = Chosen->Contents,
+                                               .Uses = Record.Uses.value_or(Resources{}),
+                                               .TimeUs = Report.TimeUs.value_or(0)}));
+      replay(Measured, Wanted);
+    });
+    if (Report.Replay && !Report.Operations && Wanted.Thorough)
+      attempt("counters-failed", [&] { countInHardware(Measured); });
+    if (Report.Replay && !AskedForStalls && Wanted.Thorough)
+      attempt("no-stalls", [&] { sampleOwnCode(); });
+  }
+  if (!Report.Replay)
+    attempt("counters-failed", [&] { useInPlaceMeasurement(); });
   Versions.reset();
   if (Report.Replay && !Known && Wanted.Thorough && Record.Module && Shared.Options.Counters &&
       !Shared.NoCounters)

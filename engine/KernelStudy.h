@@ -4,6 +4,7 @@
 #include "engine/Deadline.h"
 #include "engine/search/ReplayEvaluator.h"
 #include "engine/tune/Winner.h"
+#include "support/Stop.h"
 #include "toolchain/UnitFinder.h"
 
 namespace gpuopt {
@@ -48,6 +49,10 @@ private:
   void adopt(const KernelOrigin &Origin, bool MayReplay);
   LoadRequest loadRequest() const;
   void measurePeaks();
+  /// Whether so many launches leave enough of the time for the search. If not, and What names them,
+  /// a note says so.
+  bool affords(double Launches, const char *What = nullptr);
+  void count(const ReplayedLaunch &Replayed, Evidence &Measured, bool MayAskHardware);
   bool replayOriginal(Evidence &Measured);
   std::optional<ReplayEvaluator::Control> findControl(const ReplayedLaunch &Replayed);
   ReplayEvaluator::Control twinControl(const ReplayedLaunch &Replayed);
@@ -56,6 +61,14 @@ private:
   void search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evaluator, const Evidence &Measured,
               const Effort &Wanted);
   std::optional<std::vector<StallSamples>> sampleStalls(const ReplayedLaunch &Replayed);
+  /// For a kernel that was replayed, but had no search.
+  void sampleOwnCode();
+  Path cubinWithLines(const Path &Own) const;
+  std::vector<StallSamples> onUsersLines(std::vector<StallSamples> Samples) const;
+  void takeStalls(const std::vector<StallSamples> &Samples);
+  void takeCounters(const HardwareCounters &Read, Evidence &Measured);
+  /// For a kernel that was not replayed.
+  void useInPlaceMeasurement();
   /// Gives a roofline to a kernel that could be replayed but has no counted twin.
   void countInHardware(Evidence &Measured);
   /// Absent if counters are switched off, or cannot be had.
@@ -77,12 +90,16 @@ private:
   std::optional<Facts> Known;
   std::unique_ptr<KernelVersions> Versions;
   std::stop_source Stop;
+  std::stop_callback<std::function<void()>> StopsWithAnalysis{StopScope::token(),
+                                                              [this] { Stop.request_stop(); }};
   std::shared_future<BuiltTwin> Rebuilt; ///< By the project's own compiler, if that can be.
   std::shared_future<BuiltTwin> ControlTwin;
   std::future<BuiltTwin> CountedTwin;
 
   LoadRequest Load;
+  std::optional<Deadline> Until;
   bool RepeatsItself = true;
+  bool AskedForOperations = false, AskedForStalls = false;
   std::optional<Winner> Won;
 };
 

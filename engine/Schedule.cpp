@@ -1,6 +1,7 @@
 #include "engine/Schedule.h"
 
 #include "engine/WholeProgram.h"
+#include "support/Layers.h"
 #include "support/Symbols.h"
 
 #include <cmath>
@@ -15,8 +16,8 @@ constexpr Seconds LeastSearch{4};
 /// The instances of a template share its text. Those of a kernel that runs a lambda do not.
 std::string textOf(const KernelRecord &Kernel) {
   const std::string Name = displayName(Kernel.Symbol);
-  const bool RunsLambda =
-      Name.find("lambda") != std::string::npos || Name.find("_wrapper_t") != std::string::npos;
+  const bool RunsLambda = layerOf(Kernel.Symbol) || Name.find("lambda") != std::string::npos ||
+                          Name.find("_wrapper_t") != std::string::npos;
   return (RunsLambda ? Name : Name.substr(0, Name.find('<'))) + " in " +
          Kernel.Module.value_or("").string();
 }

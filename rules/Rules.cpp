@@ -1,5 +1,7 @@
 #include "rules/Rules.h"
 
+#include "rules/Layers.h"
+
 #include <algorithm>
 
 namespace gpuopt {
@@ -69,12 +71,15 @@ static std::vector<Diagnosis> runRules(const KernelView &Kernel) {
       All.push_back(std::move(One));
     }
   }
+  fitToLayer(Kernel.facts(), All);
   return All;
 }
 
 static std::vector<Dim3> shapesToAssume(const Facts &Known) {
   if (!Known.Source.Blocks.empty())
     return Known.Source.Blocks;
+  if (std::vector<Dim3> Usual = blocksOfLayer(Known); !Usual.empty())
+    return Usual;
   const KernelView Kernel(Known, Dim3{1, 1, 1});
   if (Kernel.usesAxis(2))
     return {{32, 4, 2}, {8, 8, 8}, {16, 4, 4}};
@@ -85,6 +90,8 @@ static std::vector<Dim3> shapesToAssume(const Facts &Known) {
 
 std::vector<Diagnosis> judge(const Facts &Known) {
   const std::vector<Dim3> Shapes = shapesToAssume(Known);
+  if (hasLanesAlongY(Known, Shapes.front()))
+    return judge(withLanesAlongX(Known, Shapes.front()));
   std::vector<Diagnosis> Common = runRules(KernelView(Known, Shapes.front()));
   for (const Dim3 &Shape : std::span(Shapes).subspan(1)) {
     const std::vector<Diagnosis> Others = runRules(KernelView(Known, Shape));
@@ -103,6 +110,8 @@ std::vector<Diagnosis> judge(const Facts &Known) {
 }
 
 std::vector<Diagnosis> judge(const Facts &Known, const Evidence &Measured) {
+  if (const Dim3 &Block = Measured.Input.Launch.Block; hasLanesAlongY(Known, Block))
+    return judge(withLanesAlongX(Known, Block), withLanesAlongX(Measured));
   std::vector<Diagnosis> All = runRules(KernelView(Known, Measured));
   // One launch shows nothing about every input, so certainty comes from the facts alone.
   const std::vector<Diagnosis> Static = judge(Known);

@@ -115,6 +115,7 @@ CubinSymbols readCubinSymbols(std::string_view Image) {
       if (Symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(Symbol.st_info) != STB_LOCAL)
         Found.Exported.emplace_back(Name);
       Found.UsesHeap |= Name == "malloc";
+      Found.Prints |= Name == "vprintf";
       Found.LaunchesKernels |= Name.starts_with("__cudaCDP2Launch");
       if (Symbol.st_shndx != SHN_UNDEF && isVirtualTable(Name))
         Found.VirtualTables.emplace_back(Name);

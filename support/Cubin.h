@@ -15,6 +15,7 @@ struct CubinSymbols {
   std::vector<std::string> Undefined, Exported;
   std::vector<std::string> VirtualTables;
   bool UsesHeap = false;        ///< Some function calls malloc or new.
+  bool Prints = false;          ///< Some function calls printf.
   bool LaunchesKernels = false; ///< Some kernel launches another.
 };
 

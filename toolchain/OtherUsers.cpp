@@ -1,5 +1,6 @@
 #include "toolchain/OtherUsers.h"
 
+#include "support/Layers.h"
 #include "support/Paths.h"
 #include "support/Symbols.h"
 #include "toolchain/IncludeGraph.h"
@@ -45,8 +46,11 @@ std::vector<ScanRequest> otherUsersOf(const KernelSource &Kernel, const Path &So
     if (realPath(Command.File) == realPath(Source) && !std::exchange(MetOwn, true))
       continue;
     const std::set<Path> Read = Graph.readBy(Command);
-    if (std::ranges::any_of(Read, NamesKernel) &&
-        (!IsInternal || Read.contains(realPath(Kernel.Where.File))))
+    const bool ReadsText = Read.contains(realPath(Kernel.Where.File));
+    // Of a library's kernel, only the body that the user wrote is ever edited.
+    if (layerOf(Kernel.Symbol)
+            ? ReadsText
+            : std::ranges::any_of(Read, NamesKernel) && (!IsInternal || ReadsText))
       Users.push_back(Builds.requestOf(Command));
   }
   return Users;

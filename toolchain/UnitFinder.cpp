@@ -1,5 +1,6 @@
 #include "toolchain/UnitFinder.h"
 
+#include "support/Layers.h"
 #include "support/Symbols.h"
 #include "toolchain/Request.h"
 
@@ -159,14 +160,11 @@ Path UnitFinder::linked(const KernelOrigin &Origin, unsigned Capability) {
 }
 
 /// What the kernel's file is likely to mention, the likeliest first. A generic kernel lies in a
-/// header, so that its file has only the function round the lambda that it runs.
+/// header, so that its file has only the functor, or the function round the lambda, that it runs.
 static std::vector<std::string> cluesTo(const std::string &Symbol) {
-  std::vector<std::string> Words{identifierOf(Symbol)};
-  const std::string Name = displayName(Symbol);
-  if (const size_t Call = Name.find('(', Name.find('<')); Call != std::string::npos) {
-    const size_t Start = Name.find_last_of(":<, ", Call) + 1;
-    Words.push_back(Name.substr(Start, Call - Start));
-  }
+  std::vector<std::string> Words = callablesIn(Symbol);
+  if (!layerOf(Symbol))
+    Words.insert(Words.begin(), identifierOf(Symbol));
   Words.emplace_back();
   return Words;
 }

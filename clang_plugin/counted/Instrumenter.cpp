@@ -1,12 +1,15 @@
 #include "clang_plugin/counted/Instrumenter.h"
 
+#include "analyzers/Census.h"
 #include "analyzers/Operations.h"
 #include "analyzers/Ptx.h"
+#include "model/Cluster.h"
 #include "model/Probe.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 #include <utility>
 
@@ -96,13 +99,46 @@ private:
                          Offset + offsetof(probe::Tally, Lanes));
       Legend.Stretches.emplace_back();
     }
-    tally(Step, Legend.Stretches.back());
+    if (!hookBulkCopy(Step))
+      tally(Step, Legend.Stretches.back());
     for (const PtxInstruction::Memory &Access : Step.accesses()) {
       if (Access.In != Space::Local)
         callHook(Step, Access);
       Legend.Accesses.push_back({Site, static_cast<unsigned>(Legend.Stretches.size() - 1),
                                  Access.Kind, Access.In, Access.Bytes});
     }
+  }
+
+  /// The last operand, if it is a number or a register that has only ever been given one.
+  std::optional<uint64_t> lastNumberIn(const PtxInstruction &Step) const {
+    std::string_view Last = Step.Operands.substr(0, Step.Operands.find(';'));
+    Last.remove_prefix(Last.find_last_of(", \t") + 1);
+    const auto Known = Numbers.find(Last);
+    return Known == Numbers.end() ? wholeNumber(std::string(Last)) : Known->second;
+  }
+
+  /// The copy engine's addresses are not in the code. Its bytes are: a load announces them to its
+  /// barrier, and a store that has no tensor map names them. Returns whether Step is accounted for.
+  bool hookBulkCopy(const PtxInstruction &Step) {
+    if (Step.name() == "mov") {
+      std::string_view Target = Step.Operands.substr(0, Step.Operands.find(','));
+      Target.remove_prefix(Target.find_last_of(" \t") + 1);
+      if (const auto [Entry, IsNew] = Numbers.try_emplace(Target, lastNumberIn(Step)); !IsNew)
+        Entry->second.reset();
+    }
+    const bool IsCopy = Step.name() == "cp" && Step.has("bulk") && Step.has("global");
+    if (IsCopy && Step.has("mbarrier"))
+      return true;
+    if (!Step.has("expect_tx") && !(IsCopy && Step.has("bulk_group") && !Step.has("tensor")))
+      return false;
+    const std::optional<uint64_t> Bytes = lastNumberIn(Step);
+    if (Bytes > WidestLaneBytes && Step.Predicate.empty())
+      Legend.Accesses.push_back({Site, static_cast<unsigned>(Legend.Stretches.size() - 1),
+                                 IsCopy ? AccessKind::Store : AccessKind::Load, Space::Global,
+                                 static_cast<unsigned>(*Bytes)});
+    else if (std::ranges::count(Legend.Uncounted, "cp") == 0)
+      Legend.Uncounted.emplace_back("cp");
+    return true;
   }
 
   void tally(const PtxInstruction &Step, Stretch &Into) {
@@ -138,6 +174,7 @@ private:
   std::optional<SiteId> Site;
   bool StretchEnded = true;
   std::string NarrowRegisters;
+  std::map<std::string_view, std::optional<uint64_t>> Numbers; ///< By register.
 };
 
 /// The offset of the line after a module's header.

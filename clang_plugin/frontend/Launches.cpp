@@ -1,5 +1,6 @@
 #include "clang_plugin/frontend/Launches.h"
 
+#include "clang_plugin/frontend/Members.h"
 #include "clang_plugin/frontend/SourceFacts.h"
 
 #include <clang/AST/ASTContext.h>
@@ -287,25 +288,19 @@ struct Flattened {
   std::vector<KernelArgument> Arguments;
   std::map<std::string, double> Values;
 
-  void add(const ASTContext &Context, const std::string &Name, QualType Type, uint64_t Offset,
-           const Constant &Value) {
-    if (const RecordDecl *Record = Type->getAsRecordDecl();
-        Record && Record->isCompleteDefinition() && !Record->isInvalidDecl()) {
-      for (const FieldDecl *Field : Record->fields())
-        if (!Field->isBitField())
-          add(Context, memberName(Name, *Field), Field->getType(),
-              Offset + Context.getFieldOffset(Field) / 8, Folder::fieldOf(Value, *Field));
-      return;
-    }
+  void add(const ASTContext &Context, const Member &Part, uint64_t Start, Constant Value) {
+    for (const FieldDecl *Field : Part.Path)
+      Value = Field ? Folder::fieldOf(Value, *Field) : Constant{};
+    const QualType Type = Part.Type;
     const KernelArgument::Form Kind =
         Type->isPointerType() || Type->isReferenceType() ? KernelArgument::Pointer
         : Type->isIntegralOrEnumerationType()            ? KernelArgument::Integer
         : Type->isRealFloatingType()                     ? KernelArgument::Real
                                                          : KernelArgument::Other;
-    Arguments.push_back({Name, Kind, static_cast<unsigned>(Offset),
+    Arguments.push_back({Part.Name, Kind, static_cast<unsigned>(Start + Part.Offset),
                          static_cast<unsigned>(Context.getTypeSize(Type) / 8)});
     if (Value.Number && std::isfinite(*Value.Number) && Kind != KernelArgument::Pointer)
-      Values[Name] = *Value.Number;
+      Values[Part.Name] = *Value.Number;
   }
 };
 
@@ -317,8 +312,10 @@ Flattened flatten(const ASTContext &Context, const Uses &Seen, const FunctionDec
     const QualType Type = Input->getType();
     const bool Given = Launch && Index < Launch->getNumArgs();
     Offset = llvm::alignTo(Offset, Context.getTypeAlign(Type) / 8);
-    Flat.add(Context, Input->getNameAsString(), Type, Offset,
-             Given ? Folder(Context, Seen).valueOf(Launch->getArg(Index)) : Constant{});
+    const Constant Value =
+        Given ? Folder(Context, Seen).valueOf(Launch->getArg(Index)) : Constant{};
+    for (const Member &Part : membersOf(*Input))
+      Flat.add(Context, Part, Offset, Value);
     Offset += Context.getTypeSize(Type) / 8;
   }
   return Flat;

@@ -1,7 +1,10 @@
 #include "clang_plugin/frontend/SourceFacts.h"
 
+#include "clang_plugin/frontend/Callables.h"
 #include "clang_plugin/frontend/Launches.h"
+#include "clang_plugin/frontend/Members.h"
 #include "clang_plugin/frontend/Promotions.h"
+#include "clang_plugin/frontend/Survey.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -19,20 +22,6 @@ using namespace clang;
 
 namespace gpuopt {
 namespace {
-
-void addMembers(std::vector<Parameter> &Into, const Parameter &Whole, QualType Type,
-                const ASTContext &Context) {
-  const RecordDecl *Record = Type->getAsRecordDecl();
-  if (!Record || !Record->isCompleteDefinition() || Record->isInvalidDecl()) {
-    Into.push_back(Whole);
-    return;
-  }
-  for (const FieldDecl *Field : Record->fields()) {
-    const auto Offset = static_cast<unsigned>(Context.getFieldOffset(Field) / 8);
-    addMembers(Into, {memberName(Whole.Name, *Field), Whole.Index, Whole.Offset + Offset},
-               Field->getType(), Context);
-  }
-}
 
 class Reader : public ConstDynamicRecursiveASTVisitor {
 public:
@@ -114,6 +103,9 @@ public:
   }
 
   SourceFacts finish() {
+    const std::vector<HandedKernel> Handed = handedKernelsIn(Context);
+    for (const HandedKernel &Each : Handed)
+      Kernels.push_back(Each.Kernel);
     SourceFacts Found{.Functions = Kernels,
                       .Promotions = {Promotions.begin(), Promotions.end()},
                       .Locals = {Locals.begin(), Locals.end()}};
@@ -126,17 +118,35 @@ public:
       else
         Symbol << Kernel->getName();
       for (const auto &[Index, Input] : llvm::enumerate(Kernel->parameters()))
-        addMembers(Source.Parameters, {Input->getNameAsString(), static_cast<unsigned>(Index), 0},
-                   Input->getType(), Context);
+        for (const Member &Each : membersOf(*Input))
+          Source.Parameters.push_back(
+              {Each.Name, static_cast<unsigned>(Index), static_cast<unsigned>(Each.Offset)});
+      if (isLibraryCode(*Kernel))
+        continue;
+      Source.Name = nameByLambda(*Kernel);
       if (const auto *Bounds = Kernel->getAttr<CUDALaunchBoundsAttr>())
         Source.Bounds = locate(Context.getSourceManager(), Bounds->getLocation());
       Source.Blocks = blocksOf(Kernel->getCanonicalDecl());
     }
+    nameHanded(Handed, llvm::MutableArrayRef(Found.Kernels).take_back(Handed.size()));
     readLaunches(Context, Kernels, Found.Kernels);
     return Found;
   }
 
 private:
+  /// To the user, such a kernel is the body that they wrote.
+  void nameHanded(const std::vector<HandedKernel> &Handed,
+                  llvm::MutableArrayRef<KernelSource> Into) const {
+    if (Handed.empty())
+      return;
+    const std::vector<HandingCall> Calls = handingCallsIn(Context);
+    for (const auto &[Each, Source] : llvm::zip(Handed, Into)) {
+      Source.Name = nameOf(Each, Calls);
+      Source.Where = locate(Context.getSourceManager(), patternOf(*Each.Body).getLocation());
+      Source.Where.Column = 0;
+    }
+  }
+
   std::vector<Dim3> blocksOf(const Decl *Kernel) {
     std::set<std::optional<Dim3>> Shapes;
     for (const clang::Expr *Argument : BlockArguments[Kernel])

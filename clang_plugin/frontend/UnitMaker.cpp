@@ -173,8 +173,10 @@ Unit UnitMaker::make(llvm::Module &Code) const {
     const auto Known = FromTree.find(withoutFileSuffix(Function.getName()));
     KernelSource Kernel = Known == FromTree.end() ? KernelSource{} : *Known->second;
     Kernel.Symbol = Function.getName();
-    Kernel.Name = displayName(Kernel.Symbol);
-    Kernel.Where = {.File = File, .Line = Lines ? Lines->getLine() : 0};
+    if (Kernel.Name.empty())
+      Kernel.Name = displayName(Kernel.Symbol);
+    if (Kernel.Where.File.empty())
+      Kernel.Where = {.File = File, .Line = Lines ? Lines->getLine() : 0};
     Made.Header.Kernels.push_back(std::move(Kernel));
   }
   Made.Header.SystemFiles.assign(SystemFilesUsed.begin(), SystemFilesUsed.end());

@@ -1,10 +1,13 @@
 #include "clang_plugin/tool/Scanner.h"
 
+#include "clang_plugin/frontend/Callables.h"
+#include "clang_plugin/frontend/Closures.h"
 #include "clang_plugin/frontend/UnitMaker.h"
 #include "clang_plugin/tool/NvccIdioms.h"
 #include "clang_plugin/tool/Omissions.h"
 #include "clang_plugin/tool/TrustedCasts.h"
 #include "support/Installation.h"
+#include "support/Layers.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
@@ -79,6 +82,7 @@ public:
     All.push_back(Maker.emplace(Compiler).consumer());
     if (AsNvcc) {
       hideUsersMacros(Compiler);
+      layOutClosuresAsNvcc(*Tree);
       All.push_back(trustCasts());
     }
     All.push_back(EmitLLVMOnlyAction::CreateASTConsumer(Compiler, File));
@@ -130,6 +134,8 @@ std::vector<std::string> commandFor(const ScanRequest &Request) {
                  {"-isystem", Toolkit / "include", "-isystem", Toolkit / "include/cccl", "-w",
                   "-Wno-everything", "-ferror-limit=100", "-fno-color-diagnostics", "-g0", "-S",
                   "--cuda-device-only", "--cuda-gpu-arch=" + Request.Build.Architecture});
+  for (const char *Prefix : LayerHeaders)
+    Command.push_back(std::string("--system-header-prefix=") + Prefix);
   if (const std::optional<Path> Headers = gccHeaders())
     Command.insert(Command.end(), {"-idirafter", *Headers});
   Command.insert(Command.end(), {"-x", "cuda", Request.Build.Source});
@@ -294,10 +300,25 @@ private:
   std::string FirstUnmended; ///< Later errors may only follow from what was left out.
 };
 
+Scanned read(const ScanRequest &Request, ScanScope Scope) {
+  Scanned Made = Reader(Request, Scope).read();
+  if (Scope == ScanScope::AllKernels || handingCallsIn(*Made.Tree).empty())
+    return Made;
+  // The kernel that runs the user's lambda is made by the library's host code.
+  try {
+    return Reader(Request, ScanScope::AllKernels).read();
+  } catch (const Error &Cause) {
+    Made.UnreadLaunch = std::string("a library runs its lambdas or functors, and Clang cannot read "
+                                    "that library: ") +
+                        Cause.what();
+    return Made;
+  }
+}
+
 } // namespace
 
 Scanned scan(const ScanRequest &Request, ScanScope Scope) {
-  Scanned Made = Reader(Request, Scope).read();
+  Scanned Made = read(Request, Scope);
   Made.Repaired.restoreHashes(Made.Code.Header);
   Made.Code.Header.Compiler = Request.Build.Compiler;
   Made.Code.Header.MaxRegisters = Request.Build.MaxRegisters;

@@ -15,7 +15,9 @@ namespace gpuopt {
 
 enum class ScanScope : uint8_t {
   AllKernels,
-  UsersKernels, ///< Quicker: the host code of system headers is not read, nor what it launches.
+  /// Quicker: the host code of system headers is not read, nor what it launches, unless the file
+  /// gives a library a lambda or a functor for the device.
+  UsersKernels,
 };
 
 struct Scanned {

@@ -1,5 +1,6 @@
 /// Keeps in a variable an element that each turn of a loop uses, or that one turn leaves for the
 /// next.
+#include "clang_plugin/transforms/kit/Lambdas.h"
 #include "clang_plugin/transforms/serial/LoopTurn.h"
 #include "clang_plugin/transforms/serial/Pragmas.h"
 
@@ -105,8 +106,9 @@ public:
 private:
   bool isPlain(const MemoryAccess &Access) const {
     const Overlaps &Memory = Turn.memory();
-    return !Access.Via && Access.Node->isGLValue() && !isa<CallExpr>(Access.Node) &&
-           !Access.isVolatile() && Access.Type.isTriviallyCopyableType(Kernel.context()) &&
+    return !Access.Via && Access.Node->isGLValue() &&
+           (!isa<CallExpr>(Access.Node) || viewIndexedBy(*Access.Node)) && !Access.isVolatile() &&
+           Access.Type.isTriviallyCopyableType(Kernel.context()) &&
            Kernel.context().getTypeSize(Access.Type) <= 128 &&
            findSpan(Kernel.survey(), Access.Node->getSourceRange()) &&
            (Memory.liesIn(Access, MemorySpace::Global) ||

@@ -250,6 +250,8 @@ private:
 
 std::vector<LaunchChange> forInstance(std::vector<LaunchChange> Changes, const KernelSource &From,
                                       const KernelSource &To) {
+  if (From.Symbol == To.Symbol)
+    return Changes;
   const auto Move = [&](auto &Offset, unsigned &Bytes) {
     const auto Old = std::ranges::find(From.Arguments, Offset, &KernelArgument::Offset);
     if (Old == From.Arguments.end()) {
@@ -268,6 +270,8 @@ std::vector<LaunchChange> forInstance(std::vector<LaunchChange> Changes, const K
     std::ranges::for_each(Term.Operands, Visit);
   };
   for (LaunchChange &Change : Changes) {
+    // These move the captures of From's own lambda.
+    std::erase_if(Change.Arguments, [](const ArgumentChange &Each) { return Each.Name.empty(); });
     std::ranges::for_each(Change.Grid, Visit);
     std::ranges::for_each(Change.Block, Visit);
     Visit(Change.SharedBytes);

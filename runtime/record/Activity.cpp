@@ -26,6 +26,7 @@ struct ActivityState {
   std::atomic<int> Buffers = 0;
   std::timed_mutex FlushLock;
   bool Finished = false;
+  std::array<CUpti_ActivityKind, 3> Kinds{};
 };
 
 // Never destroyed: CUPTI's threads outlive static destructors.
@@ -143,11 +144,10 @@ static void flushPeriodically() {
 void startActivity(bool Serially, ActivitySink Sink, std::function<void()> Tick) {
   State = new ActivityState{std::move(Sink), std::move(Tick)};
   GPUOPT_CUPTI(cuptiActivityRegisterCallbacks)(lendBuffer, takeBuffer);
-  const CUpti_ActivityKind Kernels =
-      Serially ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  GPUOPT_CUPTI(cuptiActivityEnable)(Kernels);
-  GPUOPT_CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_MEMCPY);
-  GPUOPT_CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_MEMCPY2);
+  State->Kinds = {Serially ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                  CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2};
+  for (const CUpti_ActivityKind Kind : State->Kinds)
+    GPUOPT_CUPTI(cuptiActivityEnable)(Kind);
   contained([] { startThread(flushPeriodically).detach(); });
 }
 
@@ -156,6 +156,20 @@ void flushActivity() {
   const std::unique_lock Held(State->FlushLock, std::chrono::milliseconds(20));
   if (Held && !State->Finished)
     GPUOPT_CUPTI_UNCHECKED(cuptiActivityFlushAll)(0);
+}
+
+ActivityPause::ActivityPause() {
+  const auto Disable = GPUOPT_CUPTI_UNCHECKED(cuptiActivityDisable);
+  // The other thread must not read CUPTI's buffers while the GPU's memory is being put back.
+  if (!State->FlushLock.try_lock_for(std::chrono::seconds(1)))
+    throw Error("CUPTI was busy");
+  GPUOPT_CUPTI_UNCHECKED(cuptiActivityFlushAll)(0);
+  std::ranges::for_each(State->Kinds, Disable);
+}
+
+ActivityPause::~ActivityPause() {
+  std::ranges::for_each(State->Kinds, GPUOPT_CUPTI_UNCHECKED(cuptiActivityEnable));
+  State->FlushLock.unlock();
 }
 
 void finishActivity() {

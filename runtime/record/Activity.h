@@ -22,6 +22,15 @@ void startActivity(bool Serially, ActivitySink Sink, std::function<void()> Tick)
 /// Delivers the records of the work that has ended.
 void flushActivity();
 
+/// While it lives, kernels and copies are not timed. The GPU must be idle when it is made.
+class ActivityPause {
+public:
+  ActivityPause();
+  ActivityPause(const ActivityPause &) = delete;
+  ActivityPause &operator=(const ActivityPause &) = delete;
+  ~ActivityPause();
+};
+
 /// Delivers all that is left, without a time for the work that has not ended.
 void finishActivity();
 

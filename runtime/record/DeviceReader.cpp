@@ -40,6 +40,15 @@ StreamMark::StreamMark(CUstream Stream) {
   }
 }
 
+StreamMark::StreamMark(CUcontext Context) {
+  const auto Record = GPUOPT_CU_UNCHECKED(cuCtxRecordEvent);
+  GPUOPT_CU(cuEventCreate)(&Event, CU_EVENT_DISABLE_TIMING);
+  if (const CUresult Result = Record(Context, Event)) {
+    GPUOPT_CU_UNCHECKED(cuEventDestroy)(Event);
+    throw DriverError(Result, "cuCtxRecordEvent");
+  }
+}
+
 StreamMark::~StreamMark() { GPUOPT_CU_UNCHECKED(cuEventDestroy)(Event); }
 
 void StreamMark::await(std::chrono::milliseconds Patience) const {

@@ -16,6 +16,8 @@ using ChunkSink = std::function<bool(std::string_view)>;
 class StreamMark {
 public:
   explicit StreamMark(CUstream Stream);
+  /// Waits for all of the context's streams.
+  explicit StreamMark(CUcontext Context);
   StreamMark(const StreamMark &) = delete;
   StreamMark &operator=(const StreamMark &) = delete;
   ~StreamMark();

@@ -23,6 +23,8 @@ public:
   void log(const layout::Entry &Line);
   void log(std::span<layout::Event> Events);
 
+  /// Returns whether the file is there now. If not, a note says why.
+  bool addFile(const char *Subfolder, const std::string &Name, std::string_view Bytes);
   void addUnit(std::string_view Bytes);
   /// Returns the file's name, or nothing if it cannot be written.
   std::string addModule(const std::string &Hash, std::string_view Cubin);
@@ -32,8 +34,6 @@ public:
 
 private:
   void append(OutputFile &Log, std::string_view Bytes);
-  /// Returns whether the file is there now. If not, a note says why.
-  bool addFile(const char *Subfolder, const std::string &Name, std::string_view Bytes);
   void writeHeader() const;
 
   Path Folder;

@@ -117,6 +117,7 @@ void Recorder::dispatch(void *Self, CUpti_CallbackDomain Domain, CUpti_CallbackI
   } else if (Domain == CUPTI_CB_DOMAIN_DRIVER_API && !std::exchange(Inside, true)) {
     contained([&] {
       const auto &Site = *static_cast<const CUpti_CallbackData *>(Data);
+      This.InPlace.noteCaller(Site.context);
       if (This.SharedCard)
         This.SharedCard->onCall(Id, Site);
       if (const Handler OnCall = This.Handlers.at(Id))
@@ -251,6 +252,7 @@ void Recorder::onGraphLaunch(CUpti_CallbackId Id, const CUpti_CallbackData &Site
     return;
   const auto &Given = *static_cast<const cuGraphLaunch_params *>(Site.functionParams);
   Flush.launched();
+  InPlace.noteLaunch(Given.hStream, nullptr);
   if (isEntry(Site))
     describeCurrentDevice(Site.context);
   else if (resultOf(Site) == CUDA_SUCCESS)
@@ -311,9 +313,14 @@ void Recorder::beforeLaunch(const Launch &Call, const CUpti_CallbackData &Site) 
   const Turn Counted = To.Kernels.count(Entry, Call, Site.correlationId);
   Flush.launched();
   *Site.correlationData = reinterpret_cast<uint64_t>(&Entry);
-  if (Counted.Capture)
-    capture([&] { return capsuleOf(Call, Launched.Function, Entry.Symbol); }, Launched, Counted,
-            {Site, Call.Stream});
+  if (Counted.Capture) {
+    const Captured Result =
+        capture([&] { return capsuleOf(Call, Launched.Function, Entry.Symbol); }, Launched, Counted,
+                {Site, Call.Stream});
+    if (Result != Captured::No && Counted.Capture == Purpose::First)
+      InPlace.measure(Call, Launched, Result == Captured::Yes, Site.context, To.Folder);
+  }
+  InPlace.noteLaunch(Call.Stream, Launched.Code);
 }
 
 std::vector<Note> Recorder::store(const Capsule &Contents, const Target &Launched,
@@ -336,8 +343,9 @@ std::vector<Note> Recorder::store(const Capsule &Contents, const Target &Launche
   }
 }
 
-void Recorder::capture(const std::function<Capsule()> &Describe, const Target &Launched,
-                       const Turn &Counted, const Occasion &When) {
+Recorder::Captured Recorder::capture(const std::function<Capsule()> &Describe,
+                                     const Target &Launched, const Turn &Counted,
+                                     const Occasion &When) {
   Output &To = output();
   Kernel &Entry = *Launched.Entry;
   const uint32_t Correlation = When.Site.correlationId;
@@ -353,12 +361,16 @@ void Recorder::capture(const std::function<Capsule()> &Describe, const Target &L
     if (When.Node != 0)
       To.Kernels.note(Entry, {"graph-input", "its input was captured when its graph had ended, so "
                                              "it holds whatever later nodes changed"});
+    return Captured::Yes;
   } catch (const Skipped &Why) {
     To.Kernels.skipped(Entry, Correlation, {Why.Code, Why.what()});
+    if (dynamic_cast<const NoRoom *>(&Why) || std::string_view(Why.Code) == TooManyBuffersCode)
+      return Captured::TooLarge;
   } catch (const std::exception &Cause) {
     To.Kernels.skipped(Entry, Correlation,
                        {"capture-failed", fmt::format("it was not captured: {}", Cause.what())});
   }
+  return Captured::No;
 }
 
 void Recorder::onLaunch(CUpti_CallbackId Id, const CUpti_CallbackData &Site) {

@@ -6,6 +6,7 @@
 #include "runtime/record/CardTurn.h"
 #include "runtime/record/EarlyFlush.h"
 #include "runtime/record/GraphTable.h"
+#include "runtime/record/InPlaceMeter.h"
 #include "runtime/record/PowerLog.h"
 #include "runtime/record/SettingsReader.h"
 #include "runtime/record/UnitList.h"
@@ -74,9 +75,10 @@ private:
   Target resolve(CUfunction Handle, const CUpti_CallbackData &Site);
   void beforeLaunch(const Launch &Call, const CUpti_CallbackData &Site);
   void afterGraph(CUgraphExec Graph, CUstream Stream, const CUpti_CallbackData &Site);
+  enum class Captured : uint8_t { Yes, TooLarge, No };
   /// Notes the capsule's caveats, or why there is none.
-  void capture(const std::function<Capsule()> &Describe, const Target &Launched,
-               const Turn &Counted, const Occasion &When);
+  Captured capture(const std::function<Capsule()> &Describe, const Target &Launched,
+                   const Turn &Counted, const Occasion &When);
 
   /// Deletes the capsules of colder kernels if there is no room for a kernel's first.
   std::vector<Note> store(const Capsule &Contents, const Target &Launched, const Turn &Counted,
@@ -97,6 +99,7 @@ private:
   SettingsReader Configuration;
   EarlyFlush Flush;
   CaptureGate Gate;
+  InPlaceMeter InPlace{Asked, Memory};
   std::optional<CardTurn> SharedCard;
 
   std::atomic<Output *> Out = nullptr;

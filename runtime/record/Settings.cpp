@@ -74,7 +74,9 @@ Settings readSettings() {
           .InRanges = linesOf("GPUOPT_NVTX_INCLUDE"),
           .OutsideRanges = linesOf("GPUOPT_NVTX_EXCLUDE"),
           .TimesSerially = environmentVariable("GPUOPT_TIMING") == "serial",
-          .GpuLock = environmentVariable("GPUOPT_GPU_LOCK")};
+          .GpuLock = environmentVariable("GPUOPT_GPU_LOCK"),
+          .MeasuresInPlace = numberSetting("GPUOPT_IN_PLACE") != 0 &&
+                             environmentVariable("GPUOPT_COUNTERS") != "off"};
 }
 
 std::string nameProcess() {

@@ -26,6 +26,7 @@ struct Settings {
   std::vector<std::string> InRanges, OutsideRanges; ///< Of NVTX.
   bool TimesSerially = false;
   std::optional<Path> GpuLock;
+  bool MeasuresInPlace = true;
 
   bool isFirstRank() const { return !Task || Task->Rank == 0; }
   bool onlyTimes() const { return CaptureBytes == 0; }

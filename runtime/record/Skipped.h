@@ -20,6 +20,7 @@ struct NoRoom : Skipped {
 };
 
 constexpr const char *OverBudgetCode = "over-budget";
+constexpr const char *TooManyBuffersCode = "too-many-buffers";
 constexpr const char *DiskFullCode = "disk-full";
 
 /// The code of a cause that passes, and costs nothing to test for at each launch.

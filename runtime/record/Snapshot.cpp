@@ -84,7 +84,7 @@ void Snapshot::take(CUmodule Module, const CubinSymbols &Symbols) {
     if (Done == Pointers.reached().size())
       break;
     if (Pointers.reached().size() > MostRegions)
-      throw Skipped("too-many-buffers",
+      throw Skipped(TooManyBuffersCode,
                     fmt::format("its pointers lead to more than {} allocations", MostRegions));
     addAllocation(Pointers.reached()[Done]);
   }

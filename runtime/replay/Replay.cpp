@@ -102,7 +102,10 @@ void Replay::chooseMethod(double RoughUs, const LoadRequest &Request) {
     return;
   }
   if (outlastsCaches(RoughUs)) {
-    adopt({RoughUs, Launcher.sampleUs(Original, How), Launcher.sampleUs(Original, How)});
+    std::vector SamplesUs{RoughUs};
+    while (SamplesUs.size() < std::min<size_t>(fewestSamples(RoughUs), 3))
+      SamplesUs.push_back(Launcher.sampleUs(Original, How));
+    adopt(std::move(SamplesUs));
     return;
   }
   // A kernel whose output depends on the order of its threads often appends to a list, which

@@ -47,7 +47,9 @@ double median(std::vector<double> Values) {
   return (Values.at((Values.size() - 1) / 2) + Values.at(Values.size() / 2)) / 2;
 }
 
-size_t fewestSamples(double KernelUs) { return KernelUs > 100'000 ? 3 : 5; }
+size_t fewestSamples(double KernelUs) {
+  return KernelUs > 300'000 ? 2 : KernelUs > 100'000 ? 3 : 5;
+}
 
 /// The standard error of the mean logarithm of the ratios, which is their relative error.
 static double ratioError(const std::vector<double> &FirstUs, const std::vector<double> &SecondUs) {
@@ -67,7 +69,7 @@ bool enoughPairs(const std::vector<double> &FirstUs, const std::vector<double> &
   constexpr double TightError = 0.005;
   constexpr Seconds Budget{0.25};
   constexpr size_t MostPairs = 200;
-  if (FirstUs.size() < 3)
+  if (FirstUs.empty() || FirstUs.size() < std::min<size_t>(fewestSamples(FirstUs[0]), 3))
     return false;
   // A launch of some milliseconds has averaged out the noise that more pairs would.
   const double LongerUs = std::max(median(FirstUs), median(SecondUs));

@@ -1,6 +1,8 @@
 /// What the recorder keeps so that a replay is true to the program, and what it keeps first.
+#include "model/InPlace.h"
 #include "runtime/cuda/Driver.h"
 #include "runtime/replay/CapsulePlan.h"
+#include "support/Json.h"
 #include "test/record/Harness.h"
 
 using namespace gpuopt;
@@ -66,6 +68,27 @@ TEST_F(Recording, AKernelThatIsNoHotterLeavesItAlone) {
   const ProcessRecord Process = record("cold-then-hot", {"GPUOPT_CAPTURE_MB=8", "HOT_NS=9000"});
   EXPECT_THAT(kernelOf(Process, "shift").Capsules, SizeIs(1));
   EXPECT_THAT(codesOf(kernelOf(Process, "scale").Notes), ElementsAre("over-budget"));
+}
+
+TEST_F(Recording, RunsNoKernelAgainWhereThatCouldChangeTheProgram) {
+  for (const auto &[Scene, Cause] : {std::pair{"large-and-pinned", "pinned or managed memory"},
+                                     std::pair{"large-and-threaded", "several threads"}}) {
+    fs::remove_all(runFolder());
+    const ProcessRecord Process = record(Scene, {"GPUOPT_CAPTURE_MB=1"});
+    const KernelRecord &Scale = kernelOf(Process, "scale");
+    const auto Taken = readJson<InPlaceMeasurement>(
+        Process.Folder / InPlaceFolder / inPlaceFileName(Scale.Module->stem(), Scale.Symbol));
+    EXPECT_THAT(Taken.Obstacle, HasSubstr(Cause));
+    EXPECT_EQ(Scale.Launches, 1U);
+  }
+}
+
+TEST_F(Recording, MeasuresInPlaceOnlyWhatItCannotCapture) {
+  for (const std::vector<std::string> &Settings :
+       {std::vector<std::string>{}, {"GPUOPT_CAPTURE_MB=1", "GPUOPT_IN_PLACE=0"}}) {
+    fs::remove_all(runFolder());
+    EXPECT_FALSE(fs::exists(record("large-and-pinned", Settings).Folder / InPlaceFolder));
+  }
 }
 
 TEST_F(Recording, KeepsTheLaunchesThatAProgramWaitedForBeforeASuddenEnd) {

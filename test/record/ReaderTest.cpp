@@ -119,7 +119,7 @@ TEST_F(Reader, LeavesOutADeletedCapsuleAndRefusesAShortenedOne) {
   const ProcessRecord Process = record("plain");
   const std::vector<StoredCapsule> &Capsules = kernelOf(Process, "scale").Capsules;
   fs::remove_all(Capsules.at(0).Folder);
-  EXPECT_THAT(capturedOrdinals(kernelOf(onlyProcess(), "scale")), ElementsAre(4));
+  EXPECT_THAT(capturedOrdinals(kernelOf(onlyProcess(), "scale")), ElementsAre(2, 4));
   fs::resize_file(Capsules.at(1).Folder / Capsules[1].Contents.Regions.at(0).File, 1);
   EXPECT_THAT([&] { onlyProcess(); }, throwsSaying("is damaged"));
 }

@@ -2,6 +2,7 @@
 
 #include "analyzers/simulator/Cards.h"
 #include "clang_plugin/tool/Rewriter.h"
+#include "support/Symbols.h"
 #include "toolchain/Flags.h"
 #include "toolchain/Patch.h"
 #include "toolchain/Request.h"
@@ -90,7 +91,9 @@ std::vector<Attempt> continued(const Attempt &Parent, const std::string &Transfo
   }
   Rewriter Edited = read(Asked, Drafts);
   const std::vector<KernelSource> &Kernels = Edited.unit().Header.Kernels;
-  const auto Kernel = std::ranges::find(Kernels, Parent.Kernel, &KernelSource::Name);
+  const auto Kernel = std::ranges::find_if(Kernels, [&](const KernelSource &Each) {
+    return Each.Name == Parent.Kernel || displayName(Each.Symbol) == Parent.Kernel;
+  });
   if (Kernel == Kernels.end())
     throw Error(Parent.Kernel + " is gone after " + Parent.Steps.back().Transform);
   if (Seen) {
@@ -131,6 +134,10 @@ std::vector<KernelAttempts> attemptsOf(const Options &Asked,
   Rewriter Original = read(Asked, {});
   std::vector<KernelSource> Kernels = Original.unit().Header.Kernels;
   std::ranges::stable_sort(Kernels, {}, &KernelSource::Where);
+  // The simulator knows a kernel by its symbol, not by its lambda's place.
+  for (KernelSource &Kernel : Kernels)
+    if (Asked.Runs)
+      Kernel.Name = displayName(Kernel.Symbol);
   std::vector<KernelAttempts> All;
   for (const KernelSource &Kernel : Kernels) {
     if (!isAskedFor(Kernel.Name, Asked))

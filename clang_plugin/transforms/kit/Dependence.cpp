@@ -1,5 +1,7 @@
 #include "clang_plugin/transforms/kit/Dependence.h"
 
+#include "clang_plugin/transforms/kit/Lambdas.h"
+
 namespace gpuopt::transform {
 
 bool Sources::isUniformInLaunch() const {
@@ -29,6 +31,10 @@ Dependence::Dependence(const KernelCode &Kernel) : Kernel(Kernel) {
         llvm::is_contained(Kernel.functions(), Frame.Callee))
       for (const auto &[Input, Given] : llvm::zip(Frame.Callee->parameters(), Frame.Arguments))
         Direct[Input].add(directSourcesOf(*Given));
+  for (const FunctionDecl *Each : Kernel.functions())
+    if (isCalledByLibrary(Kernel, *Each))
+      for (const ParmVarDecl *Input : Each->parameters())
+        Direct[Input].IsUnsteady = true;
   for (const DeclRefExpr *Mention : Kernel.all<DeclRefExpr>()) {
     const auto *Variable = dyn_cast<VarDecl>(Mention->getDecl());
     if (!Variable || Kernel.useOf(*Mention) == Use::Read || Kernel.useOf(*Mention) == Use::None)

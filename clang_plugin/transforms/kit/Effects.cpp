@@ -1,6 +1,7 @@
 #include "clang_plugin/transforms/kit/Effects.h"
 
 #include "analyzers/Relaunch.h"
+#include "clang_plugin/transforms/kit/Lambdas.h"
 
 #include <clang/Basic/SourceManager.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -202,7 +203,7 @@ private:
       Inner = frameOf(*Call, Frame);
     else if (const auto *Made = dyn_cast<CXXConstructExpr>(&Node))
       Inner.Arguments.assign(Made->getArgs(), Made->getArgs() + Made->getNumArgs());
-    if (Callee.isTrivial())
+    if (Callee.isTrivial() || (!InLibrary && viewIndexedBy(Node)))
       return;
     if (IsLibrarys && !InLibrary && isa<Expr>(Node))
       passToLibrary(cast<Expr>(Node), Name, Inner);
@@ -237,10 +238,11 @@ bool isRestricted(const Address &Place) {
   return Place.Root->getType().isRestrictQualified() && Place.Name == Place.Root->getName();
 }
 
-/// An array or variable itself, not what a pointer leads to.
+/// An array or variable itself, not what a pointer or a view leads to.
 bool isObject(const Address &Place) {
-  return Place.Name == Place.Root->getName() && !Place.Root->getType()->isPointerType() &&
-         !Place.Root->getType()->isReferenceType();
+  const bool IsViewed = Place.In == MemorySpace::Global && Place.Root->hasLocalStorage();
+  return !IsViewed && Place.Name == Place.Root->getName() &&
+         !Place.Root->getType()->isPointerType() && !Place.Root->getType()->isReferenceType();
 }
 
 } // namespace

@@ -1,4 +1,6 @@
 /// Reads the polynomials and addresses of Polynomial.h off the syntax tree.
+#include "clang_plugin/frontend/Members.h"
+#include "clang_plugin/transforms/kit/Lambdas.h"
 #include "clang_plugin/transforms/kit/Polynomial.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -76,6 +78,8 @@ public:
       return targetOf(*One->getSubExpr(), Frame);
     if (const auto *Member = dyn_cast<MemberExpr>(&Node))
       return member(*Member, Frame);
+    if (const Expr *View = viewIndexedBy(Node))
+      return element(cast<CallExpr>(Node), *View, Frame);
     if (const auto *Call = dyn_cast<CallExpr>(&Node); Call && Call->isGLValue()) {
       const CallFrame Inner = frameOf(*Call, Frame);
       const Address Result = resultOf(*Call) ? addressOf(*resultOf(*Call), &Inner) : Address{};
@@ -299,10 +303,40 @@ private:
                      Operands, Node, false);
   }
 
+  /// The functor that a library's kernel is given counts as its argument, wherever it lies there.
+  bool isOfLibrarysFunctor(const MemberExpr &Member) const {
+    const FunctionDecl *Owner = Kernel.functionOf(Member);
+    if (!Owner || !isLibraryCode(Kernel.function()) || Kernel.function().param_empty())
+      return false;
+    const auto *Method = dyn_cast<CXXMethodDecl>(Owner);
+    return Method && Method->isConst() && isCalledByLibrary(Kernel, *Method);
+  }
+
+  /// A view's strides are its own, so only equal indices are known to give one element.
+  Address element(const CallExpr &Call, const Expr &View, const CallFrame *Frame) {
+    const Address Holder = addressOf(View, Frame);
+    const bool IsGiven = Holder.Root && Holder.In == MemorySpace::Local && Holder.OffsetBytes &&
+                         Holder.OffsetBytes->constant() && !Kernel.declarationOf(*Holder.Root) &&
+                         !Kernel.isChanged(*Holder.Root);
+    const bool IsCaptured = !isa_and_nonnull<ParmVarDecl>(Holder.Root) ||
+                            !Holder.Root->getDeclContext()->Equals(Kernel.functionOf(Call)) ||
+                            Kernel.functionOf(Call) == &Kernel.function();
+    if (!IsGiven || !Kernel.functionOf(Call) || !IsCaptured)
+      return {};
+    Polynomial Offset;
+    for (unsigned Index = 1; Index < Call.getNumArgs(); ++Index)
+      Offset = Offset + valueOf(*Call.getArg(Index), Frame) *
+                            named({.Name = Holder.Name + ".stride" + std::to_string(Index)}, View);
+    return {Holder.Root, Holder.Name, MemorySpace::Global, Offset};
+  }
+
   Address member(const MemberExpr &Member, const CallFrame *Frame) {
     const auto *Field = dyn_cast<FieldDecl>(Member.getMemberDecl());
     if (!Field || Field->getType()->isReferenceType())
       return {};
+    if (isa<CXXThisExpr>(bare(*Member.getBase())) && isOfLibrarysFunctor(Member))
+      return {Kernel.function().getParamDecl(0), Field->getNameAsString(), MemorySpace::Local,
+              Polynomial(Kernel.context().getFieldOffset(Field) / 8)};
     Address Whole =
         Member.isArrow() ? targetOf(*Member.getBase(), Frame) : addressOf(*Member.getBase(), Frame);
     if (Whole.In == MemorySpace::Local)

@@ -1,7 +1,9 @@
 #include "clang_plugin/transforms/kit/KernelCode.h"
 
 #include "analyzers/Relaunch.h"
+#include "clang_plugin/frontend/Members.h"
 #include "clang_plugin/frontend/SourceFacts.h"
+#include "clang_plugin/transforms/kit/Lambdas.h"
 
 #include <clang/Basic/SourceManager.h>
 
@@ -88,8 +90,19 @@ bool KernelCode::isShared(const FunctionDecl &Helper) const {
   if (&Helper == &function())
     return false;
   const auto *Method = dyn_cast<CXXMethodDecl>(&Helper);
-  if (Helper.hasAttr<CUDAHostAttr>() && !(Method && Method->getParent()->isLambda()))
+  if (Helper.hasAttr<CUDAHostAttr>() && !(Method && Method->getParent()->isLambda()) &&
+      !isCalledByLibrary(*this, Helper))
     return true;
+  // A library's other kernels are not listed, but the bodies that they run are.
+  const auto IsOtherCaller = [&](const Survey::Node &Each) {
+    const auto *Call = dyn_cast<CallExpr>(Each.Code);
+    return Call && Call->getDirectCallee() &&
+           &patternOf(*Call->getDirectCallee()) == &patternOf(Helper) &&
+           llvm::none_of(Functions,
+                         [&](auto *Own) { return &patternOf(*Own) == &patternOf(*Each.In); });
+  };
+  if (isLibraryCode(function()))
+    return llvm::any_of(Code.DeviceCode, IsOtherCaller);
   llvm::DenseSet<const FunctionDecl *> Visited;
   return llvm::any_of(Code.Kernels, [&](const FunctionDecl *Other) {
     return &patternOf(*Other) != &patternOf(function()) &&

@@ -1,7 +1,10 @@
 #include "clang_plugin/transforms/kit/Proposer.h"
 
+#include "clang_plugin/frontend/Callables.h"
 #include "clang_plugin/frontend/Launches.h"
+#include "clang_plugin/frontend/Members.h"
 #include "clang_plugin/frontend/SourceFacts.h"
+#include "clang_plugin/transforms/kit/Lambdas.h"
 #include "clang_plugin/transforms/kit/Launches.h"
 #include "clang_plugin/transforms/kit/Layout.h"
 #include "support/Symbols.h"
@@ -20,6 +23,7 @@ namespace gpuopt::transform {
 struct Proposer::File {
   Survey Code;
   SourceFacts Read;
+  std::vector<HandedKernel> Handed;
 };
 
 namespace {
@@ -118,12 +122,9 @@ public:
 private:
   void addFile(const Proposer::File &Each, const FunctionDecl &Kernel) {
     const Survey &Code = Each.Code;
-    const bool IsLibrarys = Files[0].Code.sources().isInSystemHeader(Kernel.getLocation());
     std::vector<const FunctionDecl *> &Own = Declarations.emplace_back();
-    if (IsLibrarys) {
-      Context.UnseenLaunch = "a library launches it";
-      return;
-    }
+    if (isLibraryCode(Kernel))
+      return addOtherBodies(Each, Kernel);
     for (const FunctionDecl *Other : Code.Kernels)
       if (isSameKernel(Kernel, *Other)) {
         Own.push_back(Other);
@@ -151,6 +152,17 @@ private:
     readLaunches(Code.Context, Own, Launched);
     for (const KernelSource &Source : Launched)
       llvm::append_range(Context.Launches, Source.Launches);
+  }
+
+  /// The library's kernels that run other instances of the same lambda or functor.
+  void addOtherBodies(const Proposer::File &Each, const FunctionDecl &Kernel) {
+    Context.UnseenLaunch = "a library launches it";
+    const FunctionDecl *Own =
+        std::ranges::find(Files[0].Handed, &Kernel, &HandedKernel::Kernel)->Body;
+    llvm::DenseSet<const FunctionDecl *> Met{Own};
+    for (const HandedKernel &Other : Each.Handed)
+      if (placeOf(*Other.Body) == placeOf(*Own) && Met.insert(Other.Body).second)
+        Instances.emplace_back(Each.Code, *Other.Kernel, Context);
   }
 
   /// True if the mention only names the kernel to one of CUDA's functions for its attributes.
@@ -237,6 +249,11 @@ private:
         Made.Replacements.empty() && Made.Relaunch && Made.Relaunch->Arguments.empty();
     if (One.NeedsLaunchesWritten && !Context.UnseenLaunch.empty())
       throw Refusal("all its launches would have to change, and " + Context.UnseenLaunch);
+    if (isLibraryCode(Instances.front().function()))
+      requireOneThreadsWork(Instances.front(), Made);
+    const std::vector<ArgumentChange> Moves = capturesMovedBy(Instances.front(), Made);
+    if (!Moves.empty() && Made.Relaunch && !Made.Relaunch->Arguments.empty())
+      throw Refusal("it would change both the kernel's parameters and its lambda's captures");
     // This throws if a recorded launch would pass a limit.
     if (const std::optional<Observed> &Seen = Context.Request->Seen; Seen && Made.Relaunch)
       relaunched({Seen->Launch, Seen->Arguments}, {&*Made.Relaunch, 1});
@@ -252,6 +269,8 @@ private:
       if (!StringRef(Made.Assumes).contains(Written.Assumes))
         Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + Written.Assumes;
     }
+    if (!Moves.empty())
+      (Made.Relaunch ? *Made.Relaunch : Made.Relaunch.emplace()).Arguments = Moves;
     std::map<std::string, std::vector<Replacement>> ByFile;
     for (const Replacement &Each : Whole.Replacements)
       ByFile[Each.Start.File].push_back(Each);
@@ -283,7 +302,8 @@ Proposer::Proposer(const std::vector<ASTContext *> &Trees) {
   llvm::CrashRecoveryContext::Enable();
   Files.reserve(Trees.size());
   for (ASTContext *Tree : Trees)
-    Files.push_back({Survey(*Tree), Files.empty() ? readSourceFacts(*Tree) : SourceFacts{}});
+    Files.push_back({Survey(*Tree), Files.empty() ? readSourceFacts(*Tree) : SourceFacts{},
+                     handedKernelsIn(*Tree)});
 }
 
 Proposer::~Proposer() = default;

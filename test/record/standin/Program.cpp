@@ -109,6 +109,19 @@ void large() {
   launch(function(Scale), Data, 1000, 800);
 }
 
+void largeAndPinned() {
+  start();
+  void *Pinned = nullptr;
+  GPUOPT_CU(cuMemHostAlloc)(&Pinned, 56, 0);
+  launch(function(Scale), filled(9 << 20, 'x'), 1000);
+}
+
+void largeAndThreaded() {
+  start();
+  std::thread([] { filled(8, 't'); }).join();
+  launch(function(Scale), filled(9 << 20, 'x'), 1000);
+}
+
 void namesakes() {
   start();
   CUmodule Second = load("second.cubin");
@@ -393,6 +406,8 @@ int main(int, char **Words) {
                                                  {"slowing-down", slowingDown},
                                                  {"converging", converging},
                                                  {"forking", forking},
+                                                 {"large-and-pinned", largeAndPinned},
+                                                 {"large-and-threaded", largeAndThreaded},
                                                  {"moving-pointer", movingPointer},
                                                  {"configured", configured},
                                                  {"cold-then-hot", coldThenHot},
