@@ -12,7 +12,7 @@ constexpr int64_t FewestTurns = 8;
 constexpr double LeastGain = 1.1;
 constexpr size_t MostOffers = 5, MostOfOneKind = 3;
 
-constexpr std::array<TeamShape, 10> Shapes{{{TeamShape::Lanes, 32},
+constexpr std::array<TeamShape, 11> Shapes{{{TeamShape::Lanes, 32},
                                             {TeamShape::Lanes, 16},
                                             {TeamShape::Lanes, 8},
                                             {TeamShape::Lanes, 4},
@@ -21,7 +21,8 @@ constexpr std::array<TeamShape, 10> Shapes{{{TeamShape::Lanes, 32},
                                             {TeamShape::Column, 4, 32},
                                             {TeamShape::Column, 8, 32},
                                             {TeamShape::Column, 32, 32},
-                                            {TeamShape::Column, 64, 16}}};
+                                            {TeamShape::Column, 64, 16},
+                                            {TeamShape::Column, 128, 8}}};
 
 /// True if threads already take its turns in rotation, as in a grid-stride loop.
 bool isDealt(const KernelCode &Kernel, const CountedLoop &Head) {
