@@ -156,8 +156,10 @@ std::optional<LaneValues> Evaluator::compute(ExprId Id) {
     return everyLane(In.Launch.Grid.at(Node.Value));
   case Op::Argument:
     return everyLane(In.argument(Node.Value, Node.Bits));
-  case Op::Start: // Addresses are offsets into their buffer, which is taken to be aligned.
-    return hasUniformOperands(Node) ? std::optional(everyLane(0)) : std::nullopt;
+  case Op::LaneId:
+    return laneIds();
+  case Op::Start:
+    return startOf(Node);
   case Op::Recurrence:
     return recur(Node);
   case Op::Opaque: // An unknown condition is no more true than false, so it stays unknown.
@@ -169,6 +171,27 @@ std::optional<LaneValues> Evaluator::compute(ExprId Id) {
   default:
     return combine(Node);
   }
+}
+
+LaneValues Evaluator::laneIds() const {
+  const Dim3 &Size = In.Launch.Block;
+  LaneValues Ids;
+  for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
+    Ids[Lane] =
+        (Threads[0][Lane] + Size[0] * (Threads[1][Lane] + Size[1] * Threads[2][Lane])) % WarpSize;
+  return Ids;
+}
+
+/// Addresses are offsets into their buffer, which is taken to be aligned. The pointers of a table
+/// are taken to lead to rows of their own, whose length is a guess.
+std::optional<LaneValues> Evaluator::startOf(const Expr &Node) {
+  std::optional<LaneValues> Rows = Node.Operands.empty() ? everyLane(0) : valueOf(Node.Operands[0]);
+  if (Rows) {
+    const uint64_t First = Rows->front();
+    for (int64_t &Row : *Rows)
+      Row = signExtend((Row - First) * In.Guess * WarpSize, 64);
+  }
+  return Rows;
 }
 
 bool Evaluator::hasUniformOperands(const Expr &Node) {

@@ -42,6 +42,8 @@ public:
 
 private:
   std::optional<LaneValues> compute(ExprId Id);
+  LaneValues laneIds() const;
+  std::optional<LaneValues> startOf(const Expr &Node);
   bool hasUniformOperands(const Expr &Node);
   std::optional<LaneValues> recur(const Expr &Node);
   std::optional<LaneValues> combine(const Expr &Node);

@@ -22,9 +22,12 @@ std::optional<Speedup> modelledGain(const Evidence &Measured, const RemovedCost 
   Census Left = *Measured.Counted;
   Left.Instructions -= std::min(Removed.Instructions, Left.Instructions);
   Left.L1Wavefronts -= std::min(Removed.L1Wavefronts, Left.L1Wavefronts);
-  Left.L2Bytes = std::max(Left.L2Bytes - Removed.L2Bytes, Left.FootprintBytes);
-  const double Before = floorUs(Measured, *Measured.Counted);
-  const double After = floorUs(Measured, Left);
+  Left.L2Bytes =
+      std::max(Left.L2Bytes - Removed.L2Bytes, std::min(Left.FootprintBytes, Left.L2Bytes));
+  // Counts that would take longer than the kernel did are too high, and are scaled to fit.
+  const double Counted = floorUs(Measured, *Measured.Counted);
+  const double Before = std::min(Counted, Measured.TimeUs);
+  const double After = Counted > 0 ? floorUs(Measured, Left) * Before / Counted : 0;
   if (After <= 0)
     return std::nullopt;
 

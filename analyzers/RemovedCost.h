@@ -5,7 +5,7 @@
 
 namespace gpuopt {
 
-/// What one launch would no longer do.
+/// What one launch would no longer do, or one warp if the kernel was not counted.
 struct RemovedCost {
   double Instructions = 0;
   double L1Wavefronts = 0;
@@ -13,7 +13,7 @@ struct RemovedCost {
   std::string Assumes;
 };
 
-/// Never faster than the roofs allow for the work that is left. Absent without counts or ceilings.
+/// At least 1, and never faster than the roofs allow for the work that is left. Absent without counts or ceilings.
 std::optional<Speedup> modelledGain(const Evidence &Measured, const RemovedCost &Removed);
 
 } // namespace gpuopt

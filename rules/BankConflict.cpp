@@ -1,4 +1,6 @@
 #include "rules/Rules.h"
+#include "rules/LikelyCost.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -11,9 +13,16 @@ namespace {
 
 using Accesses = std::vector<const Access *>;
 
-constexpr unsigned WidestBytes = 16;
+/// In elements. A padding that shares no factor with the 32 banks is found within this.
 constexpr unsigned MostPadding = 8;
+/// Of the most that any padding saves. Each further element costs shared memory.
+constexpr double MostOfTheGain = 0.7;
+/// Half the banks. Padding a shorter row would waste much of the array.
+constexpr unsigned ShortRowBytes = 64;
+/// 32 lanes that pick banks at random take 3.5 wavefronts on average, so more is no accident.
+constexpr double BeyondChance = 4;
 
+/// A conflict takes at least twice the wavefronts, so this mean needs one in 40% of the accesses.
 bool conflicts(const AccessCost &Cost) { return Cost.Actual >= 1.4 * Cost.Ideal; }
 
 /// All the accesses to one array, with which a new layout is scored before it is timed.
@@ -43,7 +52,7 @@ public:
     if (Most <= 0)
       return std::nullopt;
     Layout.UnitBytes *=
-        std::ranges::find_if(Saved, [&](double S) { return S >= 0.7 * Most; }) - Saved.begin();
+        std::ranges::find_if(Saved, [&](double S) { return S >= MostOfTheGain * Most; }) - Saved.begin();
     return Layout;
   }
 
@@ -88,7 +97,7 @@ std::vector<Fix> layoutsThatHelp(const KernelView &Kernel, const Access &Worst) 
   });
   const uint64_t Stride = Steady ? std::abs(Kernel.strideAlong(Worst.Address, 0).value_or(0)) : 0;
   // A short stride is a struct or a small group of values, which is better split than padded.
-  const bool IsShort = Stride > Worst.Bytes && Stride < 64;
+  const bool IsShort = Stride > Worst.Bytes && Stride < ShortRowBytes;
 
   std::vector<Fix> Fixes;
   if (IsShort)
@@ -138,7 +147,7 @@ std::map<std::string, int64_t> figuresOf(const KernelView &Kernel, const Access 
 bool isCertain(const KernelView &Kernel, const Access &At) {
   const AccessCost Cost = *Kernel.costOf(At);
   const std::optional<AccessCost> Other = Kernel.withOtherGuess().costOf(At);
-  if (Cost.Actual < 4 * Cost.Ideal || !Other || Other->Actual < 4 * Other->Ideal ||
+  if (Cost.Actual < BeyondChance * Cost.Ideal || !Other || Other->Actual < BeyondChance * Other->Ideal ||
       !Kernel.knowsLanesAt(At))
     return false;
   return std::ranges::all_of(Kernel.samplesOf(At), [](WarpAccess Sample) {
@@ -156,7 +165,7 @@ bool isCertain(const KernelView &Kernel, const Access &At) {
 std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
   std::map<std::optional<unsigned>, Accesses> ByArray;
   for (const Access *At : Kernel.accesses(Space::Shared))
-    if (const std::optional<AccessCost> Cost = Kernel.costOf(*At); Cost && conflicts(*Cost))
+    if (const std::optional<AccessCost> Cost = Kernel.costOf(*At); Cost && conflicts(*Cost) && !At->OfLibrary)
       ByArray[At->Target].push_back(At);
 
   std::vector<Diagnosis> Diagnoses;
@@ -166,7 +175,7 @@ std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
     const AccessCost Cost = *Kernel.costOf(Worst);
     std::vector<Fix> Fixes = layoutsThatHelp(Kernel, Worst);
     // Indices that come from data collide by chance, whatever the layout.
-    const bool ByChance = Kernel.samplesOf(Worst).empty() && Cost.Actual < 4 * Cost.Ideal;
+    const bool ByChance = Kernel.samplesOf(Worst).empty() && Cost.Actual < BeyondChance * Cost.Ideal;
     if (Fixes.empty() && ByChance)
       continue;
     Found.Message = fmt::format("each warp {} {} in {} where {} would do: its lanes meet in the "
@@ -178,6 +187,8 @@ std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
       Found.Advice = "let neighbouring lanes use neighbouring words";
     Diagnoses.push_back({std::move(Found), Fixes, ByChance});
     Diagnoses.back().Figures = figuresOf(Kernel, Worst, Fixes);
+    if (!Kernel.census())
+      Diagnoses.back().Removes = excessOf(Kernel, Group);
     Diagnoses.back().Pictured = Space::Shared;
   }
   return Diagnoses;

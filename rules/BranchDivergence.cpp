@@ -1,57 +1,97 @@
 #include "rules/Rules.h"
+#include "rules/LikelyCost.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace gpuopt {
 namespace {
 
-/// A side shorter than this is predicated, and costs no more than its instructions.
-constexpr unsigned ShortSide = 24;
-/// Of the kernel's instructions.
-constexpr double NoticeableWaste = 0.15;
+/// Renumbering a thread takes a division and a few more instructions, so sides that run fewer than
+/// this in a thread's life have nothing to give.
+constexpr unsigned LeastInstructions = 24;
 
-bool isCostly(const KernelView &Kernel, const Branch &Fork) {
-  unsigned Size = 0;
+/// The instructions that a warp is likely to spend in the branch's sides.
+double instructionsIn(const KernelView &Kernel, const Branch &Fork) {
+  const Facts &Known = Kernel.facts();
+  double Total = 0;
   for (const auto &[First, Last] : Fork.Controlled)
-    Size += Last - First + 1;
-  const auto Inside = [&](const Site &At) { return holds(Fork.Controlled, At.Id); };
-  return Size >= ShortSide || std::ranges::any_of(Kernel.facts().Loops, Inside) ||
-         std::ranges::any_of(Kernel.facts().Maths, Inside);
+    Total += (Last - First + 1) * Kernel.timesAt(Fork);
+  for (const LoopSite &Loop : Known.Loops)
+    if (holds(Fork.Controlled, Loop.Id))
+      Total += Loop.Instructions * Kernel.timesAt({.Loop = &Loop - Known.Loops.data()});
+  for (const ExactMath &Math : Known.Maths)
+    if (holds(Fork.Controlled, Math.Id))
+      Total += LeastInstructions * Kernel.timesAt(Math);
+  return Total;
 }
 
-/// The test `threadIdx.x % m == 0`, for an m that is the same in all threads.
-bool picksEveryNth(const Facts &Known, const Branch &Fork) {
-  const Expr *Test = &Known.Exprs[Fork.Condition];
-  if (Test->Kind == Op::Xor)
-    Test = &Known.Exprs[Test->Operands[0]];
-  if (Test->Kind != Op::Equal)
-    return false;
-  const Expr &Rest = Known.Exprs[Test->Operands[0]];
-  return (Rest.Kind == Op::URem || Rest.Kind == Op::SRem) &&
-         Known.Exprs[Rest.Operands[0]].Kind == Op::ThreadIdx &&
-         dependsOn(Known, Rest.Operands[1], Op::Recurrence);
+/// Which thread of each m the test picks, if it is one such as `threadIdx.x % m == 0` with an m
+/// that changes from turn to turn, as in a tree.
+enum class Pick : uint8_t { First, Last, Other };
+Pick pickOf(const KernelView &Kernel, const Branch &Fork) {
+  const Facts &Known = Kernel.facts();
+  ExprId Test = Fork.Condition;
+  if (Known.Exprs[Test].Kind == Op::Xor)
+    Test = Known.Exprs[Test].Operands[0];
+  if (Known.Exprs[Test].Kind != Op::Equal)
+    return Pick::Other;
+  const Expr &Rest = Known.Exprs[Known.Exprs[Test].Operands[0]];
+  if ((Rest.Kind != Op::URem && Rest.Kind != Op::SRem) ||
+      Kernel.strideAlong(Rest.Operands[0], 0) != 1 ||
+      !dependsOn(Known, Rest.Operands[1], Op::Recurrence))
+    return Pick::Other;
+  Evaluator Lanes = Kernel.evaluator();
+  const int64_t Period = Lanes.uniformValueOf(Rest.Operands[1]).value_or(0);
+  const std::optional<LaneValues> Picked = Lanes.valueOf(Test);
+  if (!Picked || Period < 2 || Period > WarpSize)
+    return Pick::Other;
+  if (Picked->front() != 0)
+    return Known.Exprs[Rest.Operands[0]].Kind == Op::ThreadIdx ? Pick::First : Pick::Other;
+  return (*Picked)[Period - 1] != 0 ? Pick::Last : Pick::Other;
 }
 
-/// How often the condition changes from one lane to the next. A bounds check, or a choice of one
-/// lane, changes at most twice. Absent if it depends on data.
+/// How often the condition changes from one lane that gets there to the next. A bounds check, or a
+/// choice of one lane, changes at most twice. Absent if it depends on data.
 std::optional<unsigned> changesIn(const KernelView &Kernel, const Branch &Fork) {
-  const std::optional<LaneValues> Sides = Kernel.evaluator().valueOf(Fork.Condition);
+  Evaluator Lanes = Kernel.evaluator();
+  const std::optional<LaneValues> Sides = Lanes.valueOf(Fork.Condition);
   if (!Sides)
     return std::nullopt;
-  return std::inner_product(Sides->begin() + 1, Sides->end(), Sides->begin(), 0U, std::plus{},
-                            std::not_equal_to{});
+  const uint32_t Arriving = Lanes.lanesAt(Fork);
+  std::vector<int64_t> Taken;
+  for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
+    if ((Arriving >> Lane & 1) != 0 && (Taken.empty() || Taken.back() != (*Sides)[Lane]))
+      Taken.push_back((*Sides)[Lane]);
+  return std::max<size_t>(Taken.size(), 1) - 1;
 }
 
-/// The instructions that warps would not issue if the sides' lanes were packed together.
-double wasteOf(const Census &Counted, const Branch &Fork) {
+/// The instructions that warps would not issue if the sides' lanes were packed together. Lanes that
+/// were idle before the branch are not its fault.
+double wasteOf(const KernelView &Kernel, const Branch &Fork) {
+  const SiteCounts *Own = Kernel.countsAt(Fork.Id);
+  const double Arriving = Own && Own->Instructions > 0
+                              ? Own->LaneInstructions / Own->Instructions
+                              : std::popcount(Kernel.evaluator().lanesAt(Fork));
   double Waste = 0;
-  for (const SiteCounts &Each : Counted.Sites)
+  for (const SiteCounts &Each : Kernel.census()->Sites)
     if (holds(Fork.Controlled, Each.Id))
-      Waste += Each.Instructions - Each.LaneInstructions / WarpSize;
+      Waste += std::max(Each.Instructions - Each.LaneInstructions / std::max(Arriving, 1.0), 0.0);
+  return Waste;
+}
+
+/// A side has half of the lanes at best, or fewer in each turn of a tree.
+RemovedCost likelyWasteOf(const KernelView &Kernel, const Branch &Fork, Pick Picks) {
+  const double Idle = Picks == Pick::Other ? 0.5 : 0.75;
+  RemovedCost Waste{.Instructions = Idle * instructionsIn(Kernel, Fork)};
+  for (const Access *At : Kernel.accesses(Space::Shared))
+    if (holds(Fork.Controlled, At->Id))
+      Waste.L1Wavefronts += Idle * trafficOf(Kernel, *At).L1Wavefronts;
   return Waste;
 }
 
@@ -79,16 +119,22 @@ RegroupThreads sortedThreads(const KernelView &Kernel, const Branch &Fork) {
 Diagnosis diagnose(const KernelView &Kernel, const Branch &Fork, bool OnData) {
   Diagnosis Result{{.Where = Fork.Where,
                     .Message = "the lanes of a warp part ways here, so it runs each side in turn"}};
+  const Pick Picks = pickOf(Kernel, Fork);
   if (const Census *Counted = Kernel.census()) {
-    const double Waste = wasteOf(*Counted, Fork);
+    const double Waste = wasteOf(Kernel, Fork);
     Result.Found.Message += fmt::format(": idle lanes take {:.0f}% of the kernel's instructions",
                                         100 * Waste / Counted->Instructions);
     Result.Removes =
         RemovedCost{.Instructions = Waste, .Assumes = "the work can be sorted by side at no cost"};
+  } else {
+    Result.Removes = likelyWasteOf(Kernel, Fork, Picks);
   }
   if (OnData)
     Result.Found.Advice = "sort or bin the work, so that neighbouring threads take the same side";
-  else if (picksEveryNth(Kernel.facts(), Fork))
+  else if (Picks == Pick::Last)
+    Result.Found.Advice = "let the first threads do the work: in place of `t % m == m - 1`, take "
+                          "i = m * (t + 1) - 1 and test i < blockDim.x";
+  else if (Picks == Pick::First)
     Result.Fixes = {{.Advice = "let the first threads do the work: in place of `t % m == 0`, take "
                                "i = m * t and test i < blockDim.x",
                      .Rewrites = {CompactLanes{Fork.Id}}}};
@@ -113,10 +159,9 @@ std::vector<Diagnosis> findBranchDivergence(const KernelView &Kernel) {
       continue;
     const Census *Counted = Kernel.census();
     const std::optional<unsigned> Changes = changesIn(Kernel, Fork);
-    const bool Strided = picksEveryNth(Kernel.facts(), Fork);
-    if ((Changes ? *Changes <= 2 : !Counted) || (!Strided && !isCostly(Kernel, Fork)))
-      continue;
-    if (Counted && !Strided && wasteOf(*Counted, Fork) < NoticeableWaste * Counted->Instructions)
+    if ((Changes ? *Changes <= 2 : !Counted) ||
+        instructionsIn(Kernel, Fork) < LeastInstructions ||
+        (Counted && wasteOf(Kernel, Fork) < HotShare * Counted->Instructions))
       continue;
     Reported.push_back(&Fork);
     Diagnoses.push_back(diagnose(Kernel, Fork, !Changes));

@@ -7,6 +7,18 @@
 
 namespace gpuopt {
 
+/// In float instructions. A double operation on floats takes up to two conversions, which run at an
+/// eighth of the float rate by the CUDA programming guide.
+constexpr double PriceOfOperation = 16;
+
+/// The facts do not say which loop holds an operation, so the nearest access stands in for it.
+static double timesAt(const KernelView &Kernel, SiteId Id) {
+  const std::vector<Access> &All = Kernel.facts().Accesses;
+  const auto Nearest = std::ranges::min_element(
+      All, {}, [&](const Access &At) { return std::abs(int64_t{At.Id} - Id); });
+  return Nearest == All.end() ? 1 : Kernel.timesAt(*Nearest);
+}
+
 static double instructionsOf(const KernelView &Kernel, const PromotedMath &Math) {
   double Total = 0;
   for (const SiteId Id : Math.Operations)
@@ -35,10 +47,14 @@ static Diagnosis diagnose(const KernelView &Kernel,
                             "double operation"));
   Found.Certain = true;
   const bool IsLiteral = Cause.find_first_not_of("0123456789.eE+-") == std::string::npos;
-  return {std::move(Found),
-          {{.Advice = IsLiteral ? fmt::format("write float literals, such as {}f", Cause)
+  std::optional<RemovedCost> Removed;
+  if (!Kernel.census() && !Narrow.Operations.empty())
+    Removed = {.Instructions = PriceOfOperation * static_cast<double>(Narrow.Operations.size()) *
+                               timesAt(Kernel, Narrow.Operations.front())};
+  return {.Found = std::move(Found),
+          .Fixes = {{.Advice = IsLiteral ? fmt::format("write float literals, such as {}f", Cause)
                                 : "use float constants, and the float forms of the functions",
-            .Rewrites = {std::move(Narrow)}}}};
+            .Rewrites = {std::move(Narrow)}}}, .Removes = Removed};
 }
 
 /// Reports float values that a literal or a library call has computed in double.

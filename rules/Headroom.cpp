@@ -1,14 +1,13 @@
 #include "rules/Headroom.h"
 
 #include "analyzers/Roofline.h"
+#include "rules/Thresholds.h"
 
 #include <algorithm>
 
 namespace gpuopt {
 
-/// The roofs are timed peaks, and tuned kernels reach 80% to 95% of them.
-constexpr double AtARoof = 0.8;
-/// An empty kernel takes 1 to 2 us.
+/// The part of a kernel's time that does not grow with its work, by bench/microbench/h200.txt.
 constexpr double ShortestUs = 3;
 
 std::optional<Headroom> headroomOf(const KernelView &Kernel) {

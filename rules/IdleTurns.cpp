@@ -7,7 +7,7 @@
 
 namespace gpuopt {
 
-/// Of the kernel's instructions.
+/// Of the kernel's instructions. It is below the other rules' share, since a trial decides.
 constexpr double NoticeableWaste = 0.10;
 /// A guard for a loop's last, partial turn leaves fewer idle than this.
 constexpr double MostlyIdle = 0.5;

@@ -8,6 +8,10 @@
 
 namespace gpuopt {
 
+/// A rough figure for the loads of the target, the call, and the moves of arguments and of live
+/// registers around it.
+constexpr double InstructionsOfCall = 30;
+
 /// Reports calls whose target the compiler does not know. It cannot inline them, and passes their
 /// arguments and live registers through local memory.
 std::vector<Diagnosis> findIndirectCalls(const KernelView &Kernel) {
@@ -27,6 +31,9 @@ std::vector<Diagnosis> findIndirectCalls(const KernelView &Kernel) {
       fmt::format("{} call is virtual or through a pointer, so it cannot be inlined",
                   InLoop ? "in every turn of the loop, this" : "this");
   Result.Found.Advice = "test for the likely target, and call it by name";
+  if (!Kernel.census())
+    for (RemovedCost &Removed = Result.Removes.emplace(); const Site *Call : Calls)
+      Removed.Instructions += InstructionsOfCall * Kernel.timesAt(*Call);
   return {std::move(Result)};
 }
 

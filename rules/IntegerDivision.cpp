@@ -1,4 +1,5 @@
 #include "rules/Rules.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -8,8 +9,9 @@
 
 namespace gpuopt {
 
-/// Of the kernel's instructions.
-constexpr double HotShare = 0.15;
+/// In a loop, a division by a variable takes 8 to 12 instructions by bench/microbench/h200.txt,
+/// once its reciprocal is known, and one by a constant takes 3.
+constexpr double SavedInstructions = 9;
 
 /// A divisor that the compiler does not know, but that is fixed for a launch.
 static bool isFixedByLaunch(const Facts &Known, ExprId Divisor) {
@@ -30,6 +32,7 @@ std::vector<Diagnosis> findIntegerDivisions(const KernelView &Kernel) {
   const Facts &Known = Kernel.facts();
   std::vector<const IntegerDivision *> Group;
   double Total = 0;
+  double Times = 0;
   bool InLoop = false;
   for (const IntegerDivision &Division : Known.Divisions) {
     if (!isFixedByLaunch(Known, Division.Divisor) ||
@@ -37,6 +40,7 @@ std::vector<Diagnosis> findIntegerDivisions(const KernelView &Kernel) {
       continue;
     Group.push_back(&Division);
     Total += Kernel.instructionsAt(Division);
+    Times += Kernel.timesAt(Division);
     InLoop |= isDoneEachTurn(Known, Division);
   }
   if (Group.empty() || (Kernel.census() && Total < HotShare * Kernel.census()->Instructions))
@@ -73,6 +77,8 @@ std::vector<Diagnosis> findIntegerDivisions(const KernelView &Kernel) {
        .Rewrites = {SpecialiseDivisors{idsOf(Group)}},
        .Assumes = Kernel.evidence() ? listed(Values) + " in every launch" : "",
        .Fallback = PowersOfTwo});
+  if (!Kernel.census())
+    Result.Removes = {.Instructions = SavedInstructions * Times};
   // Setting up an index once in each thread is no fault, unless a twin shows that it matters.
   Result.NeedsTrial = !InLoop;
   return {std::move(Result)};

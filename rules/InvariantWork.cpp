@@ -1,5 +1,6 @@
 #include "rules/Headroom.h"
 #include "rules/Rules.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -7,9 +8,6 @@
 #include <algorithm>
 
 namespace gpuopt {
-
-/// Of the kernel's instructions, as for integer-division.
-constexpr double HotShare = 0.15;
 
 static bool isSameInBlock(const Facts &Known, ExprId Value) {
   return !dependsOn(Known, Value, Op::ThreadIdx) && !dependsOn(Known, Value, Op::Varying);

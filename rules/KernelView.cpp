@@ -8,6 +8,11 @@ namespace gpuopt {
 
 /// Enough for a tree reduction's strides to reach a warp's width.
 constexpr unsigned SampledTurns = 6;
+/// For a loop whose bound is not known. Such loops run over a few neighbours or over a whole row,
+/// so this only says that a loop outweighs the code around it.
+constexpr unsigned UsualTurns = 16;
+/// The compiler unrolls a loop of a constant length up to about this by itself.
+constexpr unsigned LongestUnrolled = 64;
 /// Keeps the offsets of a halo, which may be negative, in order.
 constexpr uint64_t BufferStart = uint64_t{1} << 40;
 
@@ -68,10 +73,32 @@ double KernelView::weightOf(const Access &At) const {
     const SiteCounts *Counts = countsAt(At.Id);
     return Counts && Counts->Memory ? Counts->Memory->Warps : 0;
   }
-  double Weight = 1;
+  return timesAt(At);
+}
+
+double KernelView::likelyTurnsOf(unsigned Loop) const {
+  if (const std::optional<unsigned> Turns = Known.Loops[Loop].Turns)
+    return *Turns;
+  const auto [Entry, IsNew] = LikelyTurns.try_emplace(Loop, UsualTurns);
+  if (!IsNew)
+    return Entry->second;
+  // A bound that follows from the block's shape is known, as in the loop that fills a tile.
+  const auto Inside = std::ranges::find(Known.Accesses, std::optional(Loop), &Access::Loop);
+  if (Inside != Known.Accesses.end())
+    if (const std::optional<unsigned> Turns = turnsOf(*Inside, Loop, UsualTurns);
+        Turns > 0U && std::ranges::none_of(Inside->Guards, [&](ExprId Guard) {
+          return dependsOn(Known, Guard, Op::Recurrence, Loop) &&
+                 (dependsOn(Known, Guard, Op::Argument) || dependsOn(Known, Guard, Op::Opaque));
+        }))
+      Entry->second = *Turns;
+  return Entry->second;
+}
+
+double KernelView::timesAt(const Site &At) const {
+  double Times = 1;
   for (const unsigned Loop : loopsAround(At))
-    Weight *= Known.Loops[Loop].Turns.value_or(16);
-  return Weight;
+    Times *= likelyTurnsOf(Loop);
+  return Times;
 }
 
 std::optional<AccessCost> KernelView::costOf(const Access &At) const {
@@ -121,6 +148,26 @@ bool KernelView::knowsLanesAt(const Site &At) const {
   return std::ranges::all_of(At.Guards, [&](ExprId Guard) { return !!Lanes.valueOf(Guard); });
 }
 
+KernelView::Index KernelView::indexOf(const Access &At) const {
+  for (const Op Kind : {Op::Opaque, Op::Varying, Op::ThreadIdx, Op::BlockIdx})
+    if (dependsOn(Known, At.Address, Kind))
+      return Index::OfData;
+  const bool Rolled = anyNode(Known, At.Address, [&](ExprId Id) {
+    if (Known.Exprs[Id].Kind != Op::Recurrence)
+      return false;
+    const LoopSite &Loop = Known.Loops[Known.Exprs[Id].Value];
+    // An inner loop that an unrolled outer one bounds is constant too.
+    const bool ByArgument = std::ranges::any_of(At.Guards, [&](ExprId Guard) {
+      return dependsOn(Known, Guard, Op::Recurrence, Known.Exprs[Id].Value) &&
+             (dependsOn(Known, Guard, Op::Argument) || dependsOn(Known, Guard, Op::Opaque));
+    });
+    return Loop.KeptRolled || (Loop.Turns ? *Loop.Turns > LongestUnrolled : ByArgument);
+  });
+  if (Rolled)
+    return Index::OfRolledLoop;
+  return dependsOn(Known, At.Address, Op::Argument) ? Index::OfData : Index::Constant;
+}
+
 std::optional<int64_t> KernelView::strideAlong(ExprId Value, unsigned Axis) const {
   Evaluator Lanes = evaluator();
   Lanes.lineUp(Axis);
@@ -133,6 +180,16 @@ std::optional<int64_t> KernelView::strideAlong(ExprId Value, unsigned Axis) cons
     ++Votes[static_cast<int64_t>(static_cast<uint64_t>((*Values)[Lane]) - (*Values)[Lane - 1])];
   const auto Winner = std::ranges::max_element(Votes, {}, [](auto &Vote) { return Vote.second; });
   return Winner->second >= WarpSize * 3 / 4 ? std::optional(Winner->first) : std::nullopt;
+}
+
+std::optional<int64_t> KernelView::blockStrideAlong(ExprId Value, unsigned Axis) const {
+  Dim3 Next{1, 1, 1};
+  ++Next[Axis];
+  const std::optional<LaneValues> Here = Evaluator(Known, In, 0, {1, 1, 1}).valueOf(Value);
+  const std::optional<LaneValues> There = Evaluator(Known, In, 0, Next).valueOf(Value);
+  if (!Here || !There)
+    return std::nullopt;
+  return static_cast<int64_t>(static_cast<uint64_t>(There->front()) - Here->front());
 }
 
 std::optional<int64_t> KernelView::stepIn(ExprId Value, unsigned Loop) const {

@@ -31,7 +31,9 @@ public:
   const SiteCounts *countsAt(SiteId Id) const;
   /// The warp instructions that it became. Zero if the kernel was not counted.
   double instructionsAt(const Site &At) const;
-  /// How often a warp gets there: counted, or else a rough weight that grows with loop depth.
+  /// How often a warp is likely to get there, by the turns of the loops around it.
+  double timesAt(const Site &At) const;
+  /// How often warps get there if that was counted, or else how often one is likely to.
   double weightOf(const Access &At) const;
 
   std::optional<AccessCost> costOf(const Access &At) const;
@@ -41,8 +43,15 @@ public:
   /// True if the facts tell which lanes get there.
   bool knowsLanesAt(const Site &At) const;
 
+  /// What keeps an index from being a constant once the compiler has unrolled what it can.
+  enum class Index : uint8_t { Constant, OfRolledLoop, OfData };
+  Index indexOf(const Access &At) const;
+  bool isIndexedAtRunTime(const Access &At) const { return indexOf(At) != Index::Constant; }
+
   /// How Value changes from one thread to the next along an axis, if that is steady.
   std::optional<int64_t> strideAlong(ExprId Value, unsigned Axis) const;
+  /// How Value changes from one block to the next along an axis.
+  std::optional<int64_t> blockStrideAlong(ExprId Value, unsigned Axis) const;
   /// How Value changes from one turn of a loop to the next, if that is steady.
   std::optional<int64_t> stepIn(ExprId Value, unsigned Loop) const;
   /// How often the first warp gets to the site in Loop, if that is at most Limit.
@@ -59,9 +68,12 @@ public:
   std::optional<std::string> nameOf(ExprId Value) const;
 
 private:
+  double likelyTurnsOf(unsigned Loop) const;
+
   const Facts &Known;
   const Evidence *Measured = nullptr;
   Scenario In;
+  mutable std::map<unsigned, double> LikelyTurns; ///< By loop.
 };
 
 } // namespace gpuopt

@@ -1,5 +1,7 @@
 #include "analyzers/Occupancy.h"
 #include "rules/Rules.h"
+#include "rules/LikelyCost.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -14,37 +16,15 @@ using Accesses = std::vector<const Access *>;
 
 /// Beyond this many elements, a chain of comparisons costs more than the memory access.
 constexpr uint64_t LongestChain = 32;
-constexpr uint64_t MostSharedBytes = 48 << 10;
-/// The compiler unrolls a loop of a constant length up to about this by itself.
-constexpr unsigned LongestUnrolled = 64;
+/// ptxas gives out registers in steps of eight.
+constexpr unsigned RegisterStep = 8;
 
-enum class Index : uint8_t { Constant, OfRolledLoop, OfData };
-
-/// What keeps the index from being a constant once the compiler has unrolled what it can.
-Index indexOf(const Facts &Known, const Access &At) {
-  for (const Op Kind : {Op::Opaque, Op::Varying, Op::ThreadIdx, Op::BlockIdx})
-    if (dependsOn(Known, At.Address, Kind))
-      return Index::OfData;
-  const bool Rolled = anyNode(Known, At.Address, [&](ExprId Id) {
-    if (Known.Exprs[Id].Kind != Op::Recurrence)
-      return false;
-    const LoopSite &Loop = Known.Loops[Known.Exprs[Id].Value];
-    // An inner loop that an unrolled outer one bounds is constant too.
-    const bool ByArgument = std::ranges::any_of(At.Guards, [&](ExprId Guard) {
-      return dependsOn(Known, Guard, Op::Recurrence, Known.Exprs[Id].Value) &&
-             (dependsOn(Known, Guard, Op::Argument) || dependsOn(Known, Guard, Op::Opaque));
-    });
-    return Loop.KeptRolled || (Loop.Turns ? *Loop.Turns > LongestUnrolled : ByArgument);
-  });
-  if (Rolled)
-    return Index::OfRolledLoop;
-  return dependsOn(Known, At.Address, Op::Argument) ? Index::OfData : Index::Constant;
-}
+using Index = KernelView::Index;
 
 Diagnosis arrays(const KernelView &Kernel, Accesses Group) {
   const Facts &Known = Kernel.facts();
   std::ranges::stable_sort(Group, std::greater{}, [&](const Access *At) {
-    return std::pair(indexOf(Known, *At), Kernel.weightOf(*At));
+    return std::pair(Kernel.indexOf(*At), Kernel.weightOf(*At));
   });
   uint64_t Bytes = 0;
   uint64_t Elements = 0;
@@ -62,7 +42,7 @@ Diagnosis arrays(const KernelView &Kernel, Accesses Group) {
 
   using Way = RehomeArrays::Way;
   std::vector<Fix> Fixes;
-  if (indexOf(Known, *Group.front()) != Index::OfData)
+  if (Kernel.indexOf(*Group.front()) != Index::OfData)
     Fixes.push_back(
         {.Advice = fmt::format("give the loops over {} constant bounds, and #pragma unroll", Names),
          .Rewrites = {RehomeArrays{idsOf(Group), Way::Unroll}},
@@ -81,7 +61,18 @@ Diagnosis arrays(const KernelView &Kernel, Accesses Group) {
          .Latitude = WideLatitude});
   if (Fixes.empty())
     Found.Advice = "make the array smaller, or work on it in parts that fit the registers";
-  return {std::move(Found), std::move(Fixes)};
+  Diagnosis Result{std::move(Found), std::move(Fixes)};
+  if (!Kernel.census()) {
+    RemovedCost &Removed = Result.Removes.emplace();
+    for (const Access *At : Group) {
+      const RemovedCost Traffic = trafficOf(Kernel, *At);
+      // The access, and the arithmetic for its address.
+      Removed.Instructions += 2 * Kernel.timesAt(*At);
+      Removed.L1Wavefronts += Traffic.L1Wavefronts;
+      Removed.L2Bytes += Traffic.L2Bytes;
+    }
+  }
+  return Result;
 }
 
 /// Launch bounds that leave a kernel fewer registers than it needs.
@@ -89,7 +80,7 @@ std::optional<Diagnosis> spills(const KernelView &Kernel) {
   const Facts &Known = Kernel.facts();
   const Evidence *Measured = Kernel.evidence();
   if (!Measured || !Known.MaxThreads ||
-      Measured->Uses.Registers + 8 <=
+      Measured->Uses.Registers + RegisterStep <=
           registerLimit(Measured->Gpu, *Known.MaxThreads, Known.MinBlocks.value_or(1)))
     return std::nullopt;
   const auto Threads = static_cast<unsigned>(volume(Kernel.launch().Block));
@@ -115,8 +106,8 @@ std::vector<Diagnosis> findLocalMemory(const KernelView &Kernel) {
     return {};
   Accesses Indexed;
   for (const Access *At : Kernel.accesses(Space::Local)) {
-    const Index Kind = indexOf(Kernel.facts(), *At);
-    if (At->Target && (Kind != Index::Constant ||
+    const Index Kind = Kernel.indexOf(*At);
+    if (At->Target && !At->OfLibrary && (Kind != Index::Constant ||
                        (Kernel.census() && dependsOn(Kernel.facts(), At->Address, Op::Recurrence))))
       Indexed.push_back(At);
   }

@@ -2,6 +2,7 @@
 #include "analyzers/Roofline.h"
 #include "rules/LaunchShapes.h"
 #include "rules/Rules.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -11,8 +12,8 @@
 namespace gpuopt {
 namespace {
 
+/// Of the warps that a multiprocessor can hold. Above it, no fix could even double them.
 constexpr double LowFraction = 0.5;
-constexpr double AtARoof = 0.8;
 
 /// Cuts each shared array down to the part that the traced accesses used.
 std::optional<Fix> onlyWhatIsUsed(const KernelView &Kernel) {

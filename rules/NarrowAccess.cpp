@@ -1,5 +1,7 @@
 #include "analyzers/Roofline.h"
 #include "rules/Rules.h"
+#include "rules/LikelyCost.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -8,9 +10,13 @@
 
 namespace gpuopt {
 
-constexpr unsigned WidestBytes = 16;
-/// Of the instructions, in a kernel whose time goes to its accesses.
+/// Of the instructions. With over 50 of them to an access, the warps of a multiprocessor have
+/// enough to do while they wait.
 constexpr double LeastShare = 0.02;
+/// A plain copy of words reaches 92% of the bandwidth, by bench/microbench/h200.txt.
+constexpr double FullMemory = 0.88;
+/// Arithmetic that takes half of the time would limit the gain to 2x at the very best.
+constexpr double BusyArithmetic = 0.5;
 
 /// Wider accesses add nothing to a kernel that is busy with arithmetic or has filled DRAM.
 static bool hasRoomToGain(const Evidence &Measured, double Requests) {
@@ -21,7 +27,7 @@ static bool hasRoomToGain(const Evidence &Measured, double Requests) {
   return std::ranges::none_of(demandsOf(Measured, *Measured.Counted), [&](const Demand &Each) {
     const bool IsMemory = Each.Resource == "dram" || Each.Resource == "l2" || Each.Resource == "l1";
     return Each.Resource != "issue" && Each.Resource != "int" &&
-           Each.Us > (IsMemory ? 0.88 : 0.5) * Measured.TimeUs;
+           Each.Us > (IsMemory ? FullMemory : BusyArithmetic) * Measured.TimeUs;
   });
 }
 
@@ -67,6 +73,11 @@ std::vector<Diagnosis> findNarrowAccesses(const KernelView &Kernel) {
            .Rewrites = {CoarsenThreads{Factor}},
            .Assumes = fmt::format("the data is aligned to {} bytes", Factor * Widest),
            .Latitude = WideLatitude});
+  if (!Kernel.census()) {
+    RemovedCost &Removed = Result.Removes.emplace();
+    for (const Access *At : Streams)
+      Removed.L2Bytes += trafficOf(Kernel, *At).L2Bytes * (1 - At->Bytes / 4.0);
+  }
   // One word a lane is how most kernels are written, and is a fault only where more would pay.
   Result.NeedsTrial = Narrowest.Bytes == 4;
   if (Result.NeedsTrial && (Kernel.facts().UsesBarrier || Kernel.facts().UsesWarpPrimitives))

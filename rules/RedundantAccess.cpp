@@ -1,4 +1,5 @@
 #include "rules/Rules.h"
+#include "rules/LikelyCost.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -6,6 +7,17 @@
 #include <algorithm>
 
 namespace gpuopt {
+
+static RemovedCost removedBy(const KernelView &Kernel, const std::vector<const Access *> &Repeated) {
+  RemovedCost Removed;
+  for (const Access *At : Repeated) {
+    const RemovedCost Traffic = trafficOf(Kernel, *At);
+    Removed.Instructions += Kernel.timesAt(*At);
+    Removed.L1Wavefronts += Traffic.L1Wavefronts;
+    Removed.L2Bytes += Traffic.L2Bytes;
+  }
+  return Removed;
+}
 
 /// Reports loads and stores that are repeated only because two pointers may alias.
 std::vector<Diagnosis> findRedundantAccesses(const KernelView &Kernel) {
@@ -52,7 +64,10 @@ std::vector<Diagnosis> findRedundantAccesses(const KernelView &Kernel) {
                  {.Advice = fmt::format("declare {} __restrict__", listedNames(Kernel, All)),
                   .Rewrites = {AssumeDisjoint{idsOf(All), true}},
                   .Assumes = Assumes});
-  return {{std::move(Found), std::move(Fixes), MayOverlap}};
+  Diagnosis Result{std::move(Found), std::move(Fixes), MayOverlap};
+  if (!Kernel.census())
+    Result.Removes = removedBy(Kernel, Repeated);
+  return {std::move(Result)};
 }
 
 } // namespace gpuopt

@@ -1,6 +1,7 @@
 #include "rules/Rules.h"
 
 #include "rules/Layers.h"
+#include "rules/LikelyCost.h"
 
 #include <algorithm>
 
@@ -92,7 +93,8 @@ std::vector<Diagnosis> judge(const Facts &Known) {
   const std::vector<Dim3> Shapes = shapesToAssume(Known);
   if (hasLanesAlongY(Known, Shapes.front()))
     return judge(withLanesAlongX(Known, Shapes.front()));
-  std::vector<Diagnosis> Common = runRules(KernelView(Known, Shapes.front()));
+  const KernelView Usual(Known, Shapes.front());
+  std::vector<Diagnosis> Common = runRules(Usual);
   for (const Dim3 &Shape : std::span(Shapes).subspan(1)) {
     const std::vector<Diagnosis> Others = runRules(KernelView(Known, Shape));
     std::erase_if(Common, [&](Diagnosis &One) {
@@ -106,6 +108,7 @@ std::vector<Diagnosis> judge(const Facts &Known) {
     });
   }
   std::erase_if(Common, [](const Diagnosis &One) { return One.NeedsTrial; });
+  weigh(Usual, Common);
   return Common;
 }
 
@@ -115,11 +118,13 @@ std::vector<Diagnosis> judge(const Facts &Known, const Evidence &Measured) {
   std::vector<Diagnosis> All = runRules(KernelView(Known, Measured));
   // One launch shows nothing about every input, so certainty comes from the facts alone.
   const std::vector<Diagnosis> Static = judge(Known);
-  for (Diagnosis &One : All)
+  for (Diagnosis &One : All) {
+    One.Found.Doubt.clear();
     One.Found.Certain = std::ranges::any_of(Static, [&](const Diagnosis &Other) {
       return Other.Found.Certain && Other.Found.Rule == One.Found.Rule &&
              Other.Found.Where.Line == One.Found.Where.Line;
     });
+  }
   return All;
 }
 

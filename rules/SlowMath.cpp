@@ -7,8 +7,14 @@
 
 namespace gpuopt {
 
-/// Of the kernel's instructions.
+/// Of the kernel's instructions. It is below the other rules' share, since these instructions also
+/// queue for the slow unit and branch to slow paths.
 constexpr double HotShare = 0.10;
+/// A site with less of them is left exact, as its error would buy nothing.
+constexpr double LeastShareOfSite = 0.01;
+/// An exact division takes 12 instructions by bench/microbench/h200.txt, and an intrinsic 2 to 4.
+/// A call is taken to be 20.
+constexpr double SavedByDivision = 9, SavedByCall = 16;
 
 /// Reports exact division, roots and transcendentals in hot code.
 std::vector<Diagnosis> findSlowMath(const KernelView &Kernel) {
@@ -16,18 +22,21 @@ std::vector<Diagnosis> findSlowMath(const KernelView &Kernel) {
   double Total = 0;
   for (const ExactMath &Math : Kernel.facts().Maths) {
     Total += Kernel.instructionsAt(Math);
-    if (Kernel.census() ? Kernel.instructionsAt(Math) >= 0.01 * Kernel.census()->Instructions
+    if (Kernel.census() ? Kernel.instructionsAt(Math) >= LeastShareOfSite * Kernel.census()->Instructions
                         : Math.Loop.has_value())
       Hot.push_back(&Math);
   }
   if (Hot.empty() || (Kernel.census() && Total < HotShare * Kernel.census()->Instructions))
     return {};
-  std::ranges::stable_sort(Hot, std::greater{},
-                           [&](auto *Math) { return Kernel.instructionsAt(*Math); });
+  std::ranges::stable_sort(Hot, std::greater{}, [&](auto *Math) {
+    return Kernel.census() ? Kernel.instructionsAt(*Math) : Kernel.timesAt(*Math);
+  });
 
   std::vector<std::string> Exact;
   std::vector<std::string> Changes;
+  RemovedCost Removed;
   for (const ExactMath *Math : Hot) {
+    Removed.Instructions += Kernel.timesAt(*Math) * (Math->Divisor ? SavedByDivision : SavedByCall);
     Exact.push_back(Math->Name == "/" ? "division" : Math->Name);
     Changes.push_back(
         fmt::format("{} for {}", Math->FastName,
@@ -39,10 +48,10 @@ std::vector<Diagnosis> findSlowMath(const KernelView &Kernel) {
                                     100 * Total / Kernel.census()->Instructions, listed(Exact))
                       : fmt::format("this loop computes exact {}, which takes many instructions",
                                     listed(Exact));
-  return {{std::move(Found),
-           {{.Advice = "use " + listed(Changes),
+  return {{.Found = std::move(Found),
+           .Fixes = {{.Advice = "use " + listed(Changes),
              .Rewrites = {UseFastMath{idsOf(Hot)}},
-             .Assumes = "other inputs lie in the same range, and the added error is acceptable"}}}};
+             .Assumes = "other inputs lie in the same range, and the added error is acceptable"}}, .Removes = Kernel.census() ? std::nullopt : std::optional(Removed)}};
 }
 
 } // namespace gpuopt

@@ -11,6 +11,8 @@ namespace gpuopt {
 
 /// With this many, the last wave's idle multiprocessors cost little.
 constexpr unsigned Waves = 8;
+/// About three times what a launch itself takes, by bench/microbench/h200.txt.
+constexpr double ShortKernelUs = 10;
 
 /// How many more blocks would each still have work: the turns that a thread makes of its loops.
 static double roomToGrow(const KernelView &Kernel, unsigned Axis) {
@@ -74,7 +76,7 @@ std::vector<Diagnosis> findSmallGrids(const KernelView &Kernel) {
     Result.Found.Advice = "split the work over more blocks, or run other kernels beside this one";
   // A grid that gives every multiprocessor work may be meant to stay resident, and a kernel of a
   // few microseconds is all launch cost.
-  Result.NeedsTrial = Blocks >= Multiprocessors || Measured->TimeUs < 10;
+  Result.NeedsTrial = Blocks >= Multiprocessors || Measured->TimeUs < ShortKernelUs;
   return {std::move(Result)};
 }
 

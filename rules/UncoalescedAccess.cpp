@@ -1,5 +1,7 @@
 #include "rules/LaunchShapes.h"
 #include "rules/Rules.h"
+#include "rules/LikelyCost.h"
+#include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -16,10 +18,12 @@ using Accesses = std::vector<const Access *>;
 struct Cause {
   enum Pattern : uint8_t {
     WrongAxis,   ///< Another axis, Which, walks along memory.
+    WrongLevel,  ///< Blocks do, along axis Which, and their threads are rows apart.
     ThinBlock,   ///< x does, but the block is so narrow that a warp spans many rows.
     WrongDigit,  ///< A flat index is split by division number Which, the wrong way round.
     OwnChunk,    ///< Each thread walks along memory in loop Which.
-    Interleaved, ///< A steady stride, as in an array of structs.
+    Interleaved, ///< A short, constant stride, as in an array of structs.
+    Strided,     ///< Any other steady stride.
     Gather,      ///< Into buffer Which.
   };
   Pattern Kind;
@@ -28,13 +32,19 @@ struct Cause {
   auto operator<=>(const Cause &) const = default;
 };
 
-/// A misaligned row, or a broadcast from two rows, wastes a sector or two and is no fault.
+/// A larger stride is a row of a matrix sooner than a struct.
+constexpr int64_t LargestStructBytes = 256;
+/// Of the sectors. A swap that saves less has made another access as bad as the one that it mends.
+constexpr double LeftByGoodSwap = 0.6;
+
+/// A misaligned row takes 5 sectors for 4, and a broadcast from two rows 2 for 1. Neither is a
+/// fault, and the least that is, a stride of two elements, takes twice the sectors.
 bool wastesSectors(const AccessCost &Cost) {
   return Cost.Actual >= 1.5 * Cost.Ideal && Cost.Actual - Cost.Ideal >= 2.5;
 }
 
 bool isUnitStride(std::optional<int64_t> Stride, const Access &At) {
-  return Stride && *Stride != 0 && std::abs(*Stride) <= std::max(At.Bytes, 16U);
+  return Stride && *Stride != 0 && std::abs(*Stride) <= std::max(At.Bytes, WidestBytes);
 }
 
 /// The sectors of all the kernel's accesses if a warp's lanes lay along Axis.
@@ -47,7 +57,21 @@ double sectorsAlong(const KernelView &Kernel, unsigned Axis) {
 }
 
 bool swapMendsKernel(const KernelView &Kernel, unsigned Axis) {
-  return sectorsAlong(Kernel, Axis) <= 0.6 * sectorsAlong(Kernel, 0);
+  return sectorsAlong(Kernel, Axis) <= LeftByGoodSwap * sectorsAlong(Kernel, 0);
+}
+
+/// False if the distance between lanes follows an argument or a table of pointers.
+bool hasConstantStride(const KernelView &Kernel, const Access &At) {
+  const KernelView Unmeasured(Kernel.facts(), Kernel.launch().Block);
+  return Unmeasured.strideAlong(At.Address, 0) ==
+         Unmeasured.withOtherGuess().strideAlong(At.Address, 0);
+}
+
+/// As in a[x][y], where each lane follows a pointer of its own.
+bool followsOwnPointer(const Facts &Known, const Access &At) {
+  return anyNode(Known, At.Address, [&](ExprId Id) {
+    return Known.Exprs[Id].Kind == Op::Start && dependsOn(Known, Id, Op::ThreadIdx, 0);
+  });
 }
 
 Cause causeOf(const KernelView &Kernel, const Access &At) {
@@ -60,7 +84,7 @@ Cause causeOf(const KernelView &Kernel, const Access &At) {
     return {Cause::Gather, At.Target.value_or(0)};
   for (const unsigned Axis : {1, 2})
     if (Block[Axis] > 1 && isUnitStride(Kernel.strideAlong(At.Address, Axis), At) &&
-        std::abs(*Stride) > 16)
+        std::abs(*Stride) > WidestBytes)
       return {Cause::WrongAxis, Axis};
   // A swap that mends the kernel as a whole makes a broadcast of this one.
   const auto WalksAlongY = [&](const Access *Other) {
@@ -83,7 +107,12 @@ Cause causeOf(const KernelView &Kernel, const Access &At) {
   for (const unsigned Loop : Kernel.loopsAround(At))
     if (isUnitStride(Kernel.stepIn(At.Address, Loop), At))
       return {Cause::OwnChunk, Loop};
-  return {Cause::Interleaved};
+  if (followsOwnPointer(Known, At))
+    return {Cause::Gather, At.Target.value_or(0)};
+  for (const unsigned Axis : {0, 1, 2})
+    if (isUnitStride(Kernel.blockStrideAlong(At.Address, Axis), At))
+      return {Cause::WrongLevel, Axis};
+  return {std::abs(*Stride) <= LargestStructBytes ? Cause::Interleaved : Cause::Strided};
 }
 
 /// "n floats" where the stride is an unknown argument, else "8192 floats".
@@ -279,7 +308,7 @@ std::vector<Fix> chunkFixes(const KernelView &Kernel, const Accesses &Group, uns
 /// What would go if each access touched only the sectors that its bytes need.
 std::optional<RemovedCost> removedBy(const KernelView &Kernel, const Accesses &Group) {
   if (!Kernel.census())
-    return std::nullopt;
+    return excessOf(Kernel, Group);
   RemovedCost Removed{
       .Assumes = "the data can be ordered so that neighbouring lanes use neighbouring elements"};
   double Sectors = 0;
@@ -313,6 +342,12 @@ std::vector<Fix> fixesFor(const KernelView &Kernel, const Accesses &Group, Cause
       Fixes.insert(Fixes.begin(), *Wide);
     return Fixes;
   }
+  case Cause::Strided:
+    return {transposedLayout(Kernel, Group, "transposed, so that lanes use neighbours")};
+  case Cause::WrongLevel:
+    return {{.Advice = fmt::format("let the lanes run along the row: take the column from "
+                                   "threadIdx.x, and the row from blockIdx.{}",
+                                   "xyz"[Why.Which])}};
   case Cause::Gather:
     break;
   }
@@ -320,9 +355,42 @@ std::vector<Fix> fixesFor(const KernelView &Kernel, const Accesses &Group, Cause
 }
 
 std::optional<Fault> faultOf(Cause Why) {
-  constexpr std::array Faults{Fault::WrongAxis, Fault::ThinBlock, Fault::WrongDigit,
-                              Fault::OwnChunk, Fault::Interleaved};
+  constexpr std::array Faults{Fault::WrongAxis, Fault::WrongAxis, Fault::ThinBlock, Fault::WrongDigit,
+                              Fault::OwnChunk, Fault::Interleaved, Fault::Interleaved};
   return Why.Kind == Cause::Gather ? std::nullopt : std::optional(Faults.at(Why.Kind));
+}
+
+/// True if the lanes are at most a sector apart, and the group uses most of what lies between them.
+/// The cache then serves the later accesses from the sectors that the first one fetched.
+bool usesWholeSectors(const KernelView &Kernel, const Accesses &Group, Cause Why) {
+  const Access &Worst = *Group.front();
+  const int64_t Stride = std::abs(Kernel.strideAlong(Worst.Address, 0).value_or(0));
+  std::map<ExprId, unsigned> Parts;
+  for (const Access *At : Group)
+    if (At->Target == Worst.Target)
+      Parts[At->Address] = At->Bytes;
+  int64_t Used = 0;
+  for (const auto &[Address, Bytes] : Parts)
+    Used += Bytes;
+  return Stride <= SectorBytes && (Why.Kind == Cause::OwnChunk || 2 * Used > Stride);
+}
+
+std::string doubtOn(const KernelView &Kernel, const Accesses &Group, Cause Why) {
+  if (Why.Kind == Cause::Strided && !hasConstantStride(Kernel, *Group.front()))
+    return "the stride may be 1";
+  if ((Why.Kind == Cause::Interleaved || Why.Kind == Cause::OwnChunk) &&
+      usesWholeSectors(Kernel, Group, Why))
+    return "the kernel uses the rest of each sector too, which the cache then holds";
+  return "";
+}
+
+/// Where another index walks along memory, the lanes are at least that index's range apart.
+bool holdsForEveryInput(const KernelView &Kernel, const Access &At, Cause Why) {
+  const AccessCost Cost = *Kernel.costOf(At);
+  return (Why.Kind == Cause::WrongAxis ||
+          (Why.Kind == Cause::WrongLevel && hasConstantStride(Kernel, At))) &&
+         Kernel.knowsLanesAt(At) && Cost.Actual >= 2 * Cost.Ideal &&
+         !followsOwnPointer(Kernel.facts(), At);
 }
 
 } // namespace
@@ -343,8 +411,8 @@ std::vector<Diagnosis> findUncoalescedAccesses(const KernelView &Kernel) {
     Finding Found = findingAtWorst(Kernel, Group);
     const Access &Worst = *Group.front();
     Found.Message = describe(Kernel, Worst, Why);
-    Found.Certain = Why.Kind == Cause::WrongAxis && Kernel.knowsLanesAt(Worst) &&
-                    Kernel.costOf(Worst)->Actual >= 2 * Kernel.costOf(Worst)->Ideal;
+    Found.Certain = holdsForEveryInput(Kernel, Worst, Why);
+    Found.Doubt = doubtOn(Kernel, Group, Why);
     std::vector<Fix> Fixes = fixesFor(Kernel, Group, Why);
     if (Fixes.empty())
       Found.Advice = "order the data or the indices so that a warp's lanes use neighbours";

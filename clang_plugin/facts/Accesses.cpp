@@ -29,12 +29,21 @@ ValueType typeOf(const Value &Moved, unsigned Depth = 0) {
 }
 
 bool isReducible(const Instruction &Step) {
+  if (const StringRef Text = assemblyOf(Step); !Text.empty())
+    return Step.use_empty() &&
+           any_of(std::array{".add.", ".max.", ".min.", ".and.", ".or.", ".xor."},
+                  [&](StringRef Name) { return Text.contains(Name); });
   const auto *Atomic = dyn_cast<AtomicRMWInst>(&Step);
   return Atomic && Atomic->use_empty() &&
          is_contained({AtomicRMWInst::Add, AtomicRMWInst::FAdd, AtomicRMWInst::Max,
                        AtomicRMWInst::Min, AtomicRMWInst::UMax, AtomicRMWInst::UMin,
                        AtomicRMWInst::And, AtomicRMWInst::Or, AtomicRMWInst::Xor},
                       Atomic->getOperation());
+}
+
+bool isOfLibrary(const FlatKernel &Kernel, const Instruction &Step, const Value &Address) {
+  const auto *Indexing = dyn_cast<Instruction>(&Address);
+  return Step.getDebugLoc() && !Kernel.isUsersOwn(Step) && Indexing && !Kernel.isUsersOwn(*Indexing);
 }
 
 /// The members of a float4 are separate accesses here, and one in the machine code.
@@ -76,7 +85,9 @@ private:
 void addAccesses(const FlatKernel &Kernel, Describer &Describe, Facts &Into) {
   Merger Merge;
   for (Instruction &Step : instructions(Kernel.function())) {
-    const std::optional<MemoryOperation> Operation = memoryOperationOf(Step);
+    const bool InAssembly = !assemblyOf(Step).empty();
+    const std::optional<MemoryOperation> Operation =
+        InAssembly ? assemblyOperationOf(Step) : memoryOperationOf(Step);
     if (!Operation || Kernel.slotOf(Step))
       continue;
     Value *Root = rootOf(*Operation->Address);
@@ -89,9 +100,11 @@ void addAccesses(const FlatKernel &Kernel, Describer &Describe, Facts &Into) {
                                     2 * WidestBytes);
     At.Type = typeOf(At.Kind == AccessKind::Load
                          ? Step
-                         : *Step.getOperand(At.Kind == AccessKind::Store ? 0 : 1));
-    At.Volatile = Step.isVolatile() || (At.Kind != AccessKind::Atomic && Step.isAtomic());
+                         : *Step.getOperand(isa<StoreInst>(Step) ? 0 : 1));
+    At.Volatile =
+        Step.isVolatile() || (At.Kind != AccessKind::Atomic && (Step.isAtomic() || InAssembly));
     At.Reducible = isReducible(Step);
+    At.OfLibrary = isOfLibrary(Kernel, Step, *Operation->Address->get());
     Into.Accesses.push_back(std::move(At));
     Merge.add(Step, *Operation->Address, Kernel.layout(), Into.Accesses);
   }

@@ -185,6 +185,16 @@ ExprId Describer::translateAddress(GEPOperator &Address) {
 ExprId Describer::translateCall(CallBase &Call) {
   if (const std::optional<SpecialRegister> Register = specialRegisterOf(Call))
     return node(Register->Kind, 32, {}, Register->Axis);
+  if (readsLaneId(Call))
+    return node(Op::LaneId, bitsOf(Call), {node(Op::ThreadIdx, 32)});
+  if (const std::optional<ExprId> Result = translateCallee(Call))
+    return *Result;
+  // cuda::atomic has a path for local memory, which a pointer into any other never takes.
+  if ((Call.getIntrinsicID() == Intrinsic::nvvm_isspacep_local ||
+       assemblyOf(Call).contains("isspacep.local")) &&
+      Call.arg_size() == 1 && Call.getArgOperand(0)->getType()->isPointerTy() &&
+      is_contained({Space::Global, Space::Shared}, spaceOf(rootOf(Call.getArgOperand(0)))))
+    return constant(0, bitsOf(Call));
   const auto Binary = [&](Op Kind) {
     return node(Kind, bitsOf(Call), {operandOf(Call, 0), operandOf(Call, 1)});
   };
@@ -209,6 +219,34 @@ ExprId Describer::translateCall(CallBase &Call) {
                                              !isWarpPrimitive(Call) && isa<IntrinsicInst>(Call));
     return IsPure ? opaque(Call) : node(Op::Varying, bitsOf(Call));
   }
+}
+
+/// Sees through a function that is kept out of line, if it is only arithmetic on integers.
+std::optional<ExprId> Describer::translateCallee(CallBase &Call) {
+  Function *Callee = Call.getCalledFunction();
+  if (!Callee || Callee->size() != 1 || !Call.getType()->isIntegerTy() ||
+      !isa<ReturnInst>(Callee->front().back()))
+    return std::nullopt;
+  DenseMap<const Value *, ExprId> Inner;
+  const auto Find = [&](const Value *Input) -> std::optional<ExprId> {
+    if (const auto *Number = dyn_cast<ConstantInt>(Input); Number && Number->getBitWidth() <= 64)
+      return constant(Number->getSExtValue(), bitsOf(*Input));
+    if (const auto *Passed = dyn_cast<Argument>(Input))
+      return operandOf(Call, Passed->getArgNo());
+    const auto Found = Inner.find(Input);
+    return Found == Inner.end() ? std::nullopt : std::optional(Found->second);
+  };
+  for (const Instruction &Step : Callee->front()) {
+    std::vector<ExprId> Operands;
+    if (const std::optional<SpecialRegister> Register = specialRegisterOf(Step)) {
+      Inner[&Step] = node(Register->Kind, 32, {}, Register->Axis);
+    } else if (const std::optional<Op> Kind = arithmeticOf(Step)) {
+      for (const Value *Input : Step.operands())
+        Operands.push_back(Find(Input).value_or(node(Op::Varying, bitsOf(*Input))));
+      Inner[&Step] = node(*Kind, bitsOf(Step), std::move(Operands));
+    }
+  }
+  return Find(Callee->front().back().getOperand(0));
 }
 
 ExprId Describer::translateComparison(ICmpInst &Test) {

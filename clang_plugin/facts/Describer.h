@@ -31,6 +31,7 @@ private:
   ExprId translateStep(llvm::Instruction &Step);
   ExprId translateAddress(llvm::GEPOperator &Address);
   ExprId translateCall(llvm::CallBase &Call);
+  std::optional<ExprId> translateCallee(llvm::CallBase &Call);
   ExprId translateComparison(llvm::ICmpInst &Test);
   ExprId translateJoin(llvm::PHINode &Join);
   ExprId opaque(llvm::Instruction &Step);

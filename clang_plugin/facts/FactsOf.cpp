@@ -48,7 +48,7 @@ std::optional<std::string> blindSpotOf(CallBase &Call) {
 void addLimits(const FlatKernel &Kernel, CallBase &Call, Facts &Into) {
   const std::optional<std::string> Construct = blindSpotOf(Call);
   Into.HidesAccesses |= Construct.has_value();
-  if (!Construct || isa<IntrinsicInst>(Call) || !Kernel.isUsersOwn(Call))
+  if (!Construct || isa<IntrinsicInst>(Call) || !Kernel.isUsersOwn(Call) || assemblyOperationOf(Call))
     return;
   const Note Limit{"not-analysed", "line " + std::to_string(Kernel.locate(Call).Line) + " has " +
                                        *Construct + "; the memory that it uses is not analysed"};
@@ -153,8 +153,12 @@ Facts factsOf(const FlatKernel &Kernel) {
               .MaxThreads = boundOf(Kernel.function(), "nvvm.maxntid"),
               .MinBlocks = boundOf(Kernel.function(), "nvvm.minctasm")};
   Describer Describe(Kernel, Known);
+  const LoopInfo &Loops = Kernel.get<LoopAnalysis>();
   for (Instruction &Step : instructions(Kernel.function())) {
     addLine(Kernel, Step, Known);
+    const Loop *Home = Loops.getLoopFor(Step.getParent());
+    (Home ? Known.Loops[Describe.indexOf(*Home)].Instructions : Known.Instructions) +=
+        machineInstructionsOf(Step);
     Known.UsesBarrier |= isSynchronising(Step);
     Known.UsesWarpPrimitives |= isWarpPrimitive(Step);
     if (auto *Call = dyn_cast<CallBase>(&Step))

@@ -76,8 +76,8 @@ bool collectLoads(Value &Address, std::vector<LoadInst *> &Loads) {
 
 } // namespace
 
-FlatKernel::FlatKernel(Toolchain &Tools, const KernelSource &Source)
-    : Tools(Tools), Source(Source), Function(kernelNamed(Tools, Source.Symbol)) {
+FlatKernel::FlatKernel(Toolchain &Tools, const KernelSource &Source, OutOfLine Calls)
+    : Tools(Tools), Source(Source), Calls(Calls), Function(kernelNamed(Tools, Source.Symbol)) {
   allowOptimising(Function);
   flatten();
 }
@@ -121,7 +121,13 @@ bool FlatKernel::inlineCalls() {
       allowOptimising(Tools.load(*Callee));
       Tools.run(*Callee, "sroa<preserve-cfg>");
     }
-    if (Callee->hasFnAttribute(Attribute::NoInline))
+    // A function that is kept out of line is often large, and must not make its caller too large
+    // to analyse. A library's is not the user's to mend.
+    if (Callee->hasFnAttribute(Attribute::NoInline) &&
+        (Calls == OutOfLine::Kept || Size > MostInstructions / 10 ||
+         !Callee->getSubprogram() ||
+         is_contained(Tools.header().SystemFiles,
+                      pathOf(*Callee->getSubprogram()->getFile(), Tools.header()))))
       continue;
     Size += Callee->getInstructionCount();
     if (Size > MostInstructions)

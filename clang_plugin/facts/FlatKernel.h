@@ -14,8 +14,11 @@ namespace gpuopt {
 
 class FlatKernel {
 public:
+  /// What becomes of calls to __noinline__ functions. A twin must keep them to take as long.
+  enum class OutOfLine : uint8_t { Kept, Inlined };
+
   /// Throws Error if the unit has no such kernel, or it is too large to analyse.
-  FlatKernel(Toolchain &Tools, const KernelSource &Source);
+  FlatKernel(Toolchain &Tools, const KernelSource &Source, OutOfLine Calls = OutOfLine::Kept);
 
   /// Restores the form after rewrites, and numbers the sites anew.
   void flatten();
@@ -51,6 +54,7 @@ private:
 
   Toolchain &Tools;
   const KernelSource &Source;
+  OutOfLine Calls;
   llvm::Function &Function;
   std::vector<llvm::WeakVH> Sites;
   llvm::DenseMap<const llvm::Instruction *, SiteId> Ids;

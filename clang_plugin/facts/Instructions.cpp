@@ -1,5 +1,6 @@
 #include "clang_plugin/facts/Instructions.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -77,6 +78,73 @@ std::optional<MemoryOperation> memoryOperationOf(Instruction &Step) {
     return MemoryOperation{AccessKind::Atomic, &Step.getOperandUse(0),
                            Step.getOperand(1)->getType()};
   return std::nullopt;
+}
+
+/// Empty unless the assembly is one instruction.
+static StringRef soleInstructionOf(const Value &Call) {
+  const StringRef Text = assemblyOf(Call).trim(" \t\n{};");
+  return Text.contains(';') ? "" : Text;
+}
+
+std::optional<MemoryOperation> assemblyOperationOf(Instruction &Step) {
+  const StringRef Text = soleInstructionOf(Step);
+  const StringRef Name = Text.split('.').first;
+  if (!is_contained({"ld", "st", "atom", "red"}, Name.str()))
+    return std::nullopt;
+  auto &Call = cast<CallBase>(Step);
+  if (Call.arg_empty() || !Call.getArgOperand(0)->getType()->isPointerTy() ||
+      (Name != "ld" && Call.arg_size() < 2) || Text.split('[').second.split(']').first.contains('+'))
+    return std::nullopt;
+  // Operands are as wide as a register, so only the instruction's name tells what it moves.
+  unsigned Bits = 0;
+  unsigned Parts = 1;
+  bool IsFloat = false;
+  for (const StringRef Word : split(Text.take_until(isSpace), '.'))
+    if (unsigned Number = 0; !Word.empty() && to_integer(Word.drop_front(), Number, 10)) {
+      (Word.front() == 'v' ? Parts : Bits) = Number;
+      IsFloat = Word.front() == 'f';
+    }
+  if (Bits < 8 || Bits > 128 || Parts == 0)
+    return std::nullopt;
+  LLVMContext &Context = Step.getContext();
+  Type *Part = IsFloat && Bits == 32   ? Type::getFloatTy(Context)
+               : IsFloat && Bits == 64 ? Type::getDoubleTy(Context)
+                                       : Type::getIntNTy(Context, Bits);
+  return MemoryOperation{Name == "ld"   ? AccessKind::Load
+                         : Name == "st" ? AccessKind::Store
+                                        : AccessKind::Atomic,
+                         &Call.getArgOperandUse(0), FixedVectorType::get(Part, Parts)};
+}
+
+bool readsLaneId(const CallBase &Call) {
+  const StringRef Text = soleInstructionOf(Call);
+  return Call.getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_laneid ||
+         (Text.starts_with("mov.") && Text.ends_with("%laneid"));
+}
+
+/// The figures for divisions are those of analyzers/simulator/Costs.cpp. Library calls run from 8
+/// instructions for expf to over 100 for pow, and one figure stands for each precision.
+unsigned machineInstructionsOf(const Instruction &Step) {
+  const bool IsDouble = Step.getType()->isDoubleTy();
+  if (const auto *Call = dyn_cast<CallBase>(&Step); Call && isMathCall(*Call)) {
+    const auto Is = [&](StringRef Name) { return calleeName(Step).contains(Name); };
+    if (any_of(std::array{"fabs", "fmin", "fmax", "fma", "fast_", "floor", "ceil", "_r"}, Is))
+      return 2;
+    return Call->getArgOperand(0)->getType()->isDoubleTy() ? 60 : 20;
+  }
+  if (Step.getOpcode() == Instruction::FDiv)
+    return IsDouble ? 26 : 12;
+  if (Step.isIntDivRem())
+    return isa<Constant>(Step.getOperand(1)) ? 3 : 20;
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&Step); Call && Call->isAssumeLikeIntrinsic())
+    return 0;
+  // These are part of the instruction that uses them, like most products.
+  if (isa<PHINode, AllocaInst, SExtInst, ZExtInst, TruncInst, BitCastInst, AddrSpaceCastInst>(Step) ||
+      (isa<BranchInst>(Step) && Step.getNumSuccessors() == 1) ||
+      (Step.getOpcode() == Instruction::FMul && Step.hasOneUse() &&
+       is_contained({Instruction::FAdd, Instruction::FSub}, Step.user_back()->getOpcode())))
+    return 0;
+  return IsDouble ? 2 : 1;
 }
 
 Value *rootOf(Value *Address) {

@@ -46,6 +46,13 @@ struct MemoryOperation {
 /// Set for a load, a store or an atomic.
 std::optional<MemoryOperation> memoryOperationOf(llvm::Instruction &Step);
 
+/// The same for assembly that is one such instruction, as in cuda::atomic_ref and __ldcg.
+std::optional<MemoryOperation> assemblyOperationOf(llvm::Instruction &Step);
+/// A read of the thread's place in its warp, by the intrinsic or in assembly.
+bool readsLaneId(const llvm::CallBase &Call);
+/// Roughly how many machine instructions Step becomes.
+unsigned machineInstructionsOf(const llvm::Instruction &Step);
+
 /// The parameter, variable or loaded pointer that Address points into. Null if there are several.
 llvm::Value *rootOf(llvm::Value *Address);
 Space spaceOf(const llvm::Value *Root);

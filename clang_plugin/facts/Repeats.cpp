@@ -21,12 +21,13 @@ public:
       : Loops(Kernel.get<LoopAnalysis>()), Dominators(Kernel.get<DominatorTreeAnalysis>()),
         Aliases(Kernel.get<AAManager>()) {
     for (Access &At : Known.Accesses)
-      if (At.In == Space::Global && At.Target && At.Kind != AccessKind::Atomic) {
+      if (At.In == Space::Global && At.Target && isa<LoadInst, StoreInst>(Kernel.at(At.Id))) {
         All.push_back({&At, Kernel.at(At.Id)});
         ByAddress[{At.Address, At.Bytes}].push_back(All.back());
       }
     for (Instruction &Step : instructions(Kernel.function()))
-      if (isSynchronising(Step) || Step.isAtomic())
+      if (isSynchronising(Step) || Step.isAtomic() ||
+ (Step.mayWriteToMemory() && assemblyOperationOf(Step)))
         Barriers.push_back(&Step);
   }
 

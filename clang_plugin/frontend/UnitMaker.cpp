@@ -143,7 +143,11 @@ void UnitMaker::readTree(ASTContext &Context) {
     if (!Entry.isFile() || Entry.getFile().getName().empty())
       continue;
     const std::string File = normalPath(Entry.getFile().getName());
-    if (SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()))
+    // A pragma makes a system header of a file only from its own line on.
+    if (SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()) ||
+        (Entry.getFile().hasLineDirectives() &&
+         Sources.isInSystemHeader(Sources.getLocForEndOfFile(
+             Sources.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset()))))))
       SystemFiles.insert(File);
     else if (const SrcMgr::ContentCache &Content = Entry.getFile().getContentCache();
              Content.OrigEntry && Content.getBufferDataIfLoaded())

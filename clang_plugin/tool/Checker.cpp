@@ -18,7 +18,7 @@ Analysis check(Unit Source) {
     KernelReport &Report =
         Result.Kernels.emplace_back(Each.Name, Each.Symbol, Each.Where.File, Each.Where.Line);
     try {
-      const FlatKernel Kernel(Tools, Each);
+      const FlatKernel Kernel(Tools, Each, FlatKernel::OutOfLine::Inlined);
       const Facts Known = factsOf(Kernel);
       Report.Notes = Known.Notes;
       const std::vector<Diagnosis> Diagnoses = judge(Known);

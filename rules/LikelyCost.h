@@ -1,0 +1,17 @@
+/// Reckons what a fault costs in a kernel that has not run. The figures are rough: they rank
+/// findings, and set aside those that are a small part of their kernel.
+#pragma once
+
+#include "rules/Rules.h"
+
+namespace gpuopt {
+
+/// What one warp's executions of the access ask of the caches.
+RemovedCost trafficOf(const KernelView &Kernel, const Access &At);
+/// The same, for what they ask beyond the needs of their bytes.
+RemovedCost excessOf(const KernelView &Kernel, const std::vector<const Access *> &Accesses);
+
+/// Gives each finding its LikelyCost from what its fix removes, and a Doubt if that is little.
+void weigh(const KernelView &Kernel, std::vector<Diagnosis> &Diagnoses);
+
+} // namespace gpuopt
