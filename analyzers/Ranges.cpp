@@ -38,7 +38,9 @@ private:
     case Op::Add:
       return {First.Least + Last.Least, First.Most + Last.Most};
     case Op::Mul:
-      return First.isConstant() ? scaled(Last, First.Least) : Last.isConstant() ? scaled(First, Last.Least) : Range{};
+      return First.isConstant()  ? scaled(Last, First.Least)
+             : Last.isConstant() ? scaled(First, Last.Least)
+                                 : Range{};
     case Op::LShr:
     case Op::AShr:
       return Last.isConstant() ? scaled(First, std::exp2(-Last.Least)) : Range{};
@@ -51,7 +53,8 @@ private:
     case Op::UMin:
       return Last.Least >= 0 ? Range{0, Last.Most} : Range{};
     case Op::SMin: // An index that is clamped from above is not negative either.
-      return {std::min(std::max(First.Least, 0.0), std::max(Last.Least, 0.0)), std::min(First.Most, Last.Most)};
+      return {std::min(std::max(First.Least, 0.0), std::max(Last.Least, 0.0)),
+              std::min(First.Most, Last.Most)};
     case Op::SMax:
       return {std::max(First.Least, Last.Least), std::max(First.Most, Last.Most)};
     case Op::Select:

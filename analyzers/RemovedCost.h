@@ -13,7 +13,8 @@ struct RemovedCost {
   std::string Assumes;
 };
 
-/// At least 1, and never faster than the roofs allow for the work that is left. Absent without counts or ceilings.
+/// At least 1, and never faster than the roofs allow for the work that is left. Absent without
+/// counts or ceilings.
 std::optional<Speedup> modelledGain(const Evidence &Measured, const RemovedCost &Removed);
 
 } // namespace gpuopt

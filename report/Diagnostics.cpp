@@ -5,8 +5,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace gpuopt {
+
+/// JSON and SARIF list them all.
+constexpr size_t MostRelated = 4;
 
 size_t GateResult::count(Severity Level) const {
   return std::ranges::count(Findings, Level, &GradedFinding::Level);
@@ -47,29 +51,63 @@ static std::string counted(size_t Number, std::string_view Noun) {
   return fmt::format("{} {}{}", Number, Noun, Number == 1 ? "" : "s");
 }
 
-std::string diagnosticsReport(const GateResult &Gate, Colour Style) {
-  Terminal Out(Style);
+static void putFinding(Terminal &Out, const GradedFinding &Each, const KernelReport &Kernel) {
+  const Finding &Found = Each.Found;
+  putPlace(Out, Found.Where).put(fmt::format("{}: ", nameOf(Each.Level)), Ink::Warning);
+  Out.put(fmt::format("{} [gpuopt-{}]", Found.Message, Found.Rule), Ink::Bold).endLine();
+  putSource(Out, Found);
+  if (!Found.Advice.empty())
+    putNote(Out, Found.Where, Found.Advice);
+  if (!Found.Doubt.empty())
+    putNote(Out, Found.Where, "this may cost nothing: " + Found.Doubt);
+  for (const Location &Other : Found.Related | std::views::take(MostRelated))
+    putNote(Out, Other, "the same fix mends this line");
+  if (Found.Related.size() > MostRelated)
+    putNote(Out, Found.Related[MostRelated],
+            "and " + counted(Found.Related.size() - MostRelated, "more line"));
+  if (Kernel.File != Found.Where.File || Kernel.Name.ends_with('>'))
+    putNote(Out, {Kernel.File, Kernel.Line.value_or(1)},
+            "in kernel " + abbreviate(Kernel.Name, 160));
+}
+
+static void putEdits(Terminal &Out, const Finding &Found) {
+  if (Found.Edit)
+    putEdit(Out, Found.Where, *Found.Edit);
+  for (const Alternative &Other : Found.Alternatives)
+    if (Other.Edit) {
+      putNote(Out, Found.Where, "or " + Other.Advice);
+      putEdit(Out, Found.Where, *Other.Edit);
+    }
+}
+
+/// Each error stands alone, since each fails the gate.
+static std::vector<std::vector<const GradedFinding *>> groupsOf(const GateResult &Gate) {
+  std::vector<std::vector<const GradedFinding *>> Groups;
+  std::map<std::array<std::string_view, 3>, size_t> ByWords;
   for (const GradedFinding &Each : Gate.Findings) {
     const Finding &Found = Each.Found;
-    putPlace(Out, Found.Where).put(fmt::format("{}: ", nameOf(Each.Level)), Ink::Warning);
-    Out.put(fmt::format("{} [gpuopt-{}]", Found.Message, Found.Rule), Ink::Bold).endLine();
-    putSource(Out, Found);
-    if (!Found.Advice.empty())
-      putNote(Out, Found.Where, Found.Advice);
-    for (const Location &Other : Found.Related)
-      putNote(Out, Other, "the same fix mends this line");
-    if (const KernelReport &Kernel = Gate.Checked.Kernels[Each.Kernel];
-        Kernel.File != Found.Where.File || Kernel.Name.ends_with('>'))
-      putNote(Out, {Kernel.File, Kernel.Line.value_or(1)},
-              "in kernel " + abbreviate(Kernel.Name, 160));
-    if (Found.Edit)
-      putEdit(Out, Found.Where, *Found.Edit);
-    for (const Alternative &Other : Found.Alternatives)
-      if (Other.Edit) {
-        putNote(Out, Found.Where, "or " + Other.Advice);
-        putEdit(Out, Found.Where, *Other.Edit);
-      }
+    const size_t Index =
+        Each.Level == Severity::Error
+            ? Groups.size()
+            : ByWords.try_emplace({Found.Message, Found.Advice, Found.Doubt}, Groups.size())
+                  .first->second;
+    Groups.resize(std::max(Groups.size(), Index + 1));
+    Groups[Index].push_back(&Each);
   }
+  return Groups;
+}
+
+std::string diagnosticsReport(const GateResult &Gate, Colour Style) {
+  Terminal Out(Style);
+  for (const std::vector<const GradedFinding *> &Group : groupsOf(Gate))
+    for (const GradedFinding *Each : Group) {
+      const KernelReport &Kernel = Gate.Checked.Kernels[Each->Kernel];
+      if (Each == Group.front())
+        putFinding(Out, *Each, Kernel);
+      else
+        putNote(Out, Each->Found.Where, "the same again, in " + abbreviate(Kernel.Name, 160));
+      putEdits(Out, Each->Found);
+    }
   for (const KernelReport &Kernel : Gate.Checked.Kernels) {
     if (!Kernel.Uses)
       continue;
@@ -99,6 +137,8 @@ std::string gateSummary(const GateResult &Gate, Colour Style) {
                       counted(Gate.FilesChecked, "file")));
   if (Gate.InBaseline > 0)
     Out.put(fmt::format("; {} more in the baseline", Gate.InBaseline));
+  if (Gate.Doubtful > 0)
+    Out.put(fmt::format("; --all shows {} that may cost nothing", Gate.Doubtful));
   if (Gate.FilesLeftOut > 0)
     Out.put(fmt::format("; {} excluded or unchanged", counted(Gate.FilesLeftOut, "file")));
   if (!Gate.Failures.empty())

@@ -23,16 +23,18 @@ struct RuleDescription {
 
 struct GateResult {
   Analysis Checked;                    ///< Its kernels hold no findings.
-  std::vector<GradedFinding> Findings; ///< In the order of files and lines.
+  std::vector<GradedFinding> Findings; ///< By file and line, until they are ranked.
   std::vector<Note> Failures;          ///< What could not be checked.
   std::vector<RuleDescription> Rules;
   size_t FilesChecked = 0;
   size_t FilesLeftOut = 0; ///< Excluded, or unchanged.
   size_t InBaseline = 0;
+  size_t Doubtful = 0; ///< Findings that were left out for their Doubt.
 
   size_t count(Severity Level) const;
 };
 
+/// A warning that repeats an earlier one word for word is given as one more place of that.
 std::string diagnosticsReport(const GateResult &Gate, Colour Style);
 
 /// For standard error: the notes, what could not be checked, and one line of totals.

@@ -109,7 +109,8 @@ static Json resultOf(const GradedFinding &Each, const GateResult &Gate, const st
       {"ruleIndex",
        std::ranges::find(Gate.Rules, Found.Rule, &RuleDescription::Name) - Gate.Rules.begin()},
       {"level", nameOf(Each.Level)},
-      {"message", textOf(Found.Message + (Found.Advice.empty() ? "" : ". Fix: " + Found.Advice))},
+      {"message", textOf(Found.Message + (Found.Advice.empty() ? "" : ". Fix: " + Found.Advice) +
+                         (Found.Doubt.empty() ? "" : ". This may cost nothing: " + Found.Doubt))},
       {"locations", Json::array({Place})},
       {"partialFingerprints", {{"gpuopt/v1", Each.Fingerprint}}}};
   for (size_t Index = 0; Index < Found.Related.size(); ++Index) {

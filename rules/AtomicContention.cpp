@@ -55,7 +55,8 @@ std::optional<RemovedCost> queueOf(const KernelView &Kernel, const Accesses &Gro
     const std::optional<double> Collisions = collisionsAt(Kernel, *At);
     const bool AllBlocks = Collisions && At->In == Space::Global &&
                            !dependsOn(Kernel.facts(), At->Address, Op::BlockIdx);
-    Turns += Kernel.timesAt(*At) * Collisions.value_or(WarpSize) * (AllBlocks ? Multiprocessors : 1);
+    Turns +=
+        Kernel.timesAt(*At) * Collisions.value_or(WarpSize) * (AllBlocks ? Multiprocessors : 1);
   }
   return RemovedCost{.L2Bytes = Turns * sim::FloatAtomicCycles / sim::L2ReadCycles * SectorBytes};
 }
@@ -139,13 +140,17 @@ Diagnosis fewAddresses(const KernelView &Kernel, const Accesses &Group) {
       if (const SiteCounts *Counts = Kernel.countsAt(At->Id))
         End = std::max(End, Counts->Memory->Highest);
     // The sample may have missed the last bins.
-    const uint64_t Bytes = std::min(std::bit_ceil(std::min<uint64_t>(End - Start, 2 * MostSharedBytes)),
-                                    Memory->Address + Memory->Bytes - Start);
+    const uint64_t Bytes =
+        std::min(std::bit_ceil(std::min<uint64_t>(End - Start, 2 * MostSharedBytes)),
+                 Memory->Address + Memory->Bytes - Start);
     if (Bytes <= MostSharedBytes)
       Privatise.Rewrites = {PrivatiseAtomics{First.Id, Bytes}};
   }
   const bool Fits = !Privatise.Rewrites.empty();
-  return {describeFewAddresses(Kernel, Group), {std::move(Privatise)}, Kernel.evidence() && !Fits, queueOf(Kernel, Group)};
+  return {describeFewAddresses(Kernel, Group),
+          {std::move(Privatise)},
+          Kernel.evidence() && !Fits,
+          queueOf(Kernel, Group)};
 }
 
 } // namespace

@@ -1,5 +1,5 @@
-#include "rules/Rules.h"
 #include "rules/LikelyCost.h"
+#include "rules/Rules.h"
 #include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
@@ -52,7 +52,8 @@ public:
     if (Most <= 0)
       return std::nullopt;
     Layout.UnitBytes *=
-        std::ranges::find_if(Saved, [&](double S) { return S >= MostOfTheGain * Most; }) - Saved.begin();
+        std::ranges::find_if(Saved, [&](double S) { return S >= MostOfTheGain * Most; }) -
+        Saved.begin();
     return Layout;
   }
 
@@ -147,8 +148,8 @@ std::map<std::string, int64_t> figuresOf(const KernelView &Kernel, const Access 
 bool isCertain(const KernelView &Kernel, const Access &At) {
   const AccessCost Cost = *Kernel.costOf(At);
   const std::optional<AccessCost> Other = Kernel.withOtherGuess().costOf(At);
-  if (Cost.Actual < BeyondChance * Cost.Ideal || !Other || Other->Actual < BeyondChance * Other->Ideal ||
-      !Kernel.knowsLanesAt(At))
+  if (Cost.Actual < BeyondChance * Cost.Ideal || !Other ||
+      Other->Actual < BeyondChance * Other->Ideal || !Kernel.knowsLanesAt(At))
     return false;
   return std::ranges::all_of(Kernel.samplesOf(At), [](WarpAccess Sample) {
     Sample.Bytes = WidestBytes;
@@ -165,7 +166,8 @@ bool isCertain(const KernelView &Kernel, const Access &At) {
 std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
   std::map<std::optional<unsigned>, Accesses> ByArray;
   for (const Access *At : Kernel.accesses(Space::Shared))
-    if (const std::optional<AccessCost> Cost = Kernel.costOf(*At); Cost && conflicts(*Cost) && !At->OfLibrary)
+    if (const std::optional<AccessCost> Cost = Kernel.costOf(*At);
+        Cost && conflicts(*Cost) && !At->OfLibrary)
       ByArray[At->Target].push_back(At);
 
   std::vector<Diagnosis> Diagnoses;
@@ -175,7 +177,8 @@ std::vector<Diagnosis> findBankConflicts(const KernelView &Kernel) {
     const AccessCost Cost = *Kernel.costOf(Worst);
     std::vector<Fix> Fixes = layoutsThatHelp(Kernel, Worst);
     // Indices that come from data collide by chance, whatever the layout.
-    const bool ByChance = Kernel.samplesOf(Worst).empty() && Cost.Actual < BeyondChance * Cost.Ideal;
+    const bool ByChance =
+        Kernel.samplesOf(Worst).empty() && Cost.Actual < BeyondChance * Cost.Ideal;
     if (Fixes.empty() && ByChance)
       continue;
     Found.Message = fmt::format("each warp {} {} in {} where {} would do: its lanes meet in the "

@@ -1,5 +1,5 @@
-#include "rules/Rules.h"
 #include "rules/LikelyCost.h"
+#include "rules/Rules.h"
 #include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
@@ -159,8 +159,7 @@ std::vector<Diagnosis> findBranchDivergence(const KernelView &Kernel) {
       continue;
     const Census *Counted = Kernel.census();
     const std::optional<unsigned> Changes = changesIn(Kernel, Fork);
-    if ((Changes ? *Changes <= 2 : !Counted) ||
-        instructionsIn(Kernel, Fork) < LeastInstructions ||
+    if ((Changes ? *Changes <= 2 : !Counted) || instructionsIn(Kernel, Fork) < LeastInstructions ||
         (Counted && wasteOf(Kernel, Fork) < HotShare * Counted->Instructions))
       continue;
     Reported.push_back(&Fork);

@@ -51,10 +51,12 @@ static Diagnosis diagnose(const KernelView &Kernel,
   if (!Kernel.census() && !Narrow.Operations.empty())
     Removed = {.Instructions = PriceOfOperation * static_cast<double>(Narrow.Operations.size()) *
                                timesAt(Kernel, Narrow.Operations.front())};
-  return {.Found = std::move(Found),
-          .Fixes = {{.Advice = IsLiteral ? fmt::format("write float literals, such as {}f", Cause)
-                                : "use float constants, and the float forms of the functions",
-            .Rewrites = {std::move(Narrow)}}}, .Removes = Removed};
+  return {
+      .Found = std::move(Found),
+      .Fixes = {{.Advice = IsLiteral ? fmt::format("write float literals, such as {}f", Cause)
+                                     : "use float constants, and the float forms of the functions",
+                 .Rewrites = {std::move(Narrow)}}},
+      .Removes = Removed};
 }
 
 /// Reports float values that a literal or a library call has computed in double.

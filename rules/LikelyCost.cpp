@@ -82,6 +82,7 @@ void weigh(const KernelView &Kernel, std::vector<Diagnosis> &Diagnoses) {
   if (Diagnoses.empty())
     return;
   const RemovedCost Work = workOf(Kernel);
+  const double Warps = warpsOf(Kernel.facts().Source);
   for (Diagnosis &Each : Diagnoses) {
     const RemovedCost Removed = Each.Removes.value_or(RemovedCost{});
     // A rule may know of work that the kernel's sum leaves out, such as the queue at an atomic.
@@ -94,9 +95,11 @@ void weigh(const KernelView &Kernel, std::vector<Diagnosis> &Diagnoses) {
     }
     const double Saved = cyclesOf(Before) - cyclesOf(After);
     Finding &Found = Each.Found;
-    Found.LikelyCost = std::round(Saved * warpsOf(Kernel.facts().Source));
+    Found.LikelyCost = std::round(Saved * Warps);
     if (Found.Certain)
       Found.Doubt.clear();
+    else if (Warps <= 1)
+      Found.Doubt = "the kernel is launched with only one warp";
     else if (Found.Doubt.empty() && Saved < HotShare * cyclesOf(Before))
       Found.Doubt = "it seems to be a small part of the kernel's work";
   }

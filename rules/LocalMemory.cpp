@@ -1,6 +1,6 @@
 #include "analyzers/Occupancy.h"
-#include "rules/Rules.h"
 #include "rules/LikelyCost.h"
+#include "rules/Rules.h"
 #include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
@@ -107,8 +107,9 @@ std::vector<Diagnosis> findLocalMemory(const KernelView &Kernel) {
   Accesses Indexed;
   for (const Access *At : Kernel.accesses(Space::Local)) {
     const Index Kind = Kernel.indexOf(*At);
-    if (At->Target && !At->OfLibrary && (Kind != Index::Constant ||
-                       (Kernel.census() && dependsOn(Kernel.facts(), At->Address, Op::Recurrence))))
+    if (At->Target && !At->OfLibrary &&
+        (Kind != Index::Constant ||
+         (Kernel.census() && dependsOn(Kernel.facts(), At->Address, Op::Recurrence))))
       Indexed.push_back(At);
   }
   if (!Indexed.empty())

@@ -1,6 +1,6 @@
 #include "analyzers/Roofline.h"
-#include "rules/Rules.h"
 #include "rules/LikelyCost.h"
+#include "rules/Rules.h"
 #include "rules/Thresholds.h"
 #include "rules/Wording.h"
 

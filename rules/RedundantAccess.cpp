@@ -1,5 +1,5 @@
-#include "rules/Rules.h"
 #include "rules/LikelyCost.h"
+#include "rules/Rules.h"
 #include "rules/Wording.h"
 
 #include <fmt/core.h>
@@ -8,7 +8,8 @@
 
 namespace gpuopt {
 
-static RemovedCost removedBy(const KernelView &Kernel, const std::vector<const Access *> &Repeated) {
+static RemovedCost removedBy(const KernelView &Kernel,
+                             const std::vector<const Access *> &Repeated) {
   RemovedCost Removed;
   for (const Access *At : Repeated) {
     const RemovedCost Traffic = trafficOf(Kernel, *At);

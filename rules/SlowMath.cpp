@@ -22,8 +22,9 @@ std::vector<Diagnosis> findSlowMath(const KernelView &Kernel) {
   double Total = 0;
   for (const ExactMath &Math : Kernel.facts().Maths) {
     Total += Kernel.instructionsAt(Math);
-    if (Kernel.census() ? Kernel.instructionsAt(Math) >= LeastShareOfSite * Kernel.census()->Instructions
-                        : Math.Loop.has_value())
+    if (Kernel.census()
+            ? Kernel.instructionsAt(Math) >= LeastShareOfSite * Kernel.census()->Instructions
+            : Math.Loop.has_value())
       Hot.push_back(&Math);
   }
   if (Hot.empty() || (Kernel.census() && Total < HotShare * Kernel.census()->Instructions))
@@ -50,8 +51,10 @@ std::vector<Diagnosis> findSlowMath(const KernelView &Kernel) {
                                     listed(Exact));
   return {{.Found = std::move(Found),
            .Fixes = {{.Advice = "use " + listed(Changes),
-             .Rewrites = {UseFastMath{idsOf(Hot)}},
-             .Assumes = "other inputs lie in the same range, and the added error is acceptable"}}, .Removes = Kernel.census() ? std::nullopt : std::optional(Removed)}};
+                      .Rewrites = {UseFastMath{idsOf(Hot)}},
+                      .Assumes =
+                          "other inputs lie in the same range, and the added error is acceptable"}},
+           .Removes = Kernel.census() ? std::nullopt : std::optional(Removed)}};
 }
 
 } // namespace gpuopt

@@ -1,6 +1,6 @@
 #include "rules/LaunchShapes.h"
-#include "rules/Rules.h"
 #include "rules/LikelyCost.h"
+#include "rules/Rules.h"
 #include "rules/Thresholds.h"
 #include "rules/Wording.h"
 
@@ -355,8 +355,9 @@ std::vector<Fix> fixesFor(const KernelView &Kernel, const Accesses &Group, Cause
 }
 
 std::optional<Fault> faultOf(Cause Why) {
-  constexpr std::array Faults{Fault::WrongAxis, Fault::WrongAxis, Fault::ThinBlock, Fault::WrongDigit,
-                              Fault::OwnChunk, Fault::Interleaved, Fault::Interleaved};
+  constexpr std::array Faults{Fault::WrongAxis,  Fault::WrongAxis, Fault::ThinBlock,
+                              Fault::WrongDigit, Fault::OwnChunk,  Fault::Interleaved,
+                              Fault::Interleaved};
   return Why.Kind == Cause::Gather ? std::nullopt : std::optional(Faults.at(Why.Kind));
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyzers/Ptx.h"
 
+#include <bitset>
 #include <set>
 
 namespace gpuopt::sim {
@@ -107,9 +108,12 @@ struct Variable {
 };
 
 /// What a value may come from: bits for memory, the lane, and each four bytes of the arguments.
-using Sources = uint64_t;
+/// Those beyond CUDA's usual limit of 4 KB share the last.
+using Sources = std::bitset<2 + 1024>;
 constexpr Sources FromData = 1, FromLane = 2;
-constexpr Sources fromArgument(Word Offset) { return Sources{4} << std::min<Word>(Offset / 4, 61); }
+inline Sources fromArgument(Word Offset) {
+  return Sources().set(std::min<Word>(2 + Offset / 4, Sources().size() - 1));
+}
 
 class Program {
 public:

@@ -43,7 +43,8 @@ bool isReducible(const Instruction &Step) {
 
 bool isOfLibrary(const FlatKernel &Kernel, const Instruction &Step, const Value &Address) {
   const auto *Indexing = dyn_cast<Instruction>(&Address);
-  return Step.getDebugLoc() && !Kernel.isUsersOwn(Step) && Indexing && !Kernel.isUsersOwn(*Indexing);
+  return Step.getDebugLoc() && !Kernel.isUsersOwn(Step) && Indexing &&
+         !Kernel.isUsersOwn(*Indexing);
 }
 
 /// The members of a float4 are separate accesses here, and one in the machine code.
@@ -98,9 +99,8 @@ void addAccesses(const FlatKernel &Kernel, Describer &Describe, Facts &Into) {
     At.Address = Describe.exprOf(*Operation->Address, Step.getParent());
     At.Bytes = std::clamp<unsigned>(Kernel.layout().getTypeStoreSize(Operation->Moved), 1,
                                     2 * WidestBytes);
-    At.Type = typeOf(At.Kind == AccessKind::Load
-                         ? Step
-                         : *Step.getOperand(isa<StoreInst>(Step) ? 0 : 1));
+    At.Type =
+        typeOf(At.Kind == AccessKind::Load ? Step : *Step.getOperand(isa<StoreInst>(Step) ? 0 : 1));
     At.Volatile =
         Step.isVolatile() || (At.Kind != AccessKind::Atomic && (Step.isAtomic() || InAssembly));
     At.Reducible = isReducible(Step);

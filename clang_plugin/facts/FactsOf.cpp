@@ -48,7 +48,8 @@ std::optional<std::string> blindSpotOf(CallBase &Call) {
 void addLimits(const FlatKernel &Kernel, CallBase &Call, Facts &Into) {
   const std::optional<std::string> Construct = blindSpotOf(Call);
   Into.HidesAccesses |= Construct.has_value();
-  if (!Construct || isa<IntrinsicInst>(Call) || !Kernel.isUsersOwn(Call) || assemblyOperationOf(Call))
+  if (!Construct || isa<IntrinsicInst>(Call) || !Kernel.isUsersOwn(Call) ||
+      assemblyOperationOf(Call))
     return;
   const Note Limit{"not-analysed", "line " + std::to_string(Kernel.locate(Call).Line) + " has " +
                                        *Construct + "; the memory that it uses is not analysed"};

@@ -124,8 +124,7 @@ bool FlatKernel::inlineCalls() {
     // A function that is kept out of line is often large, and must not make its caller too large
     // to analyse. A library's is not the user's to mend.
     if (Callee->hasFnAttribute(Attribute::NoInline) &&
-        (Calls == OutOfLine::Kept || Size > MostInstructions / 10 ||
-         !Callee->getSubprogram() ||
+        (Calls == OutOfLine::Kept || Size > MostInstructions / 10 || !Callee->getSubprogram() ||
          is_contained(Tools.header().SystemFiles,
                       pathOf(*Callee->getSubprogram()->getFile(), Tools.header()))))
       continue;

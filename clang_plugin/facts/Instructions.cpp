@@ -93,7 +93,8 @@ std::optional<MemoryOperation> assemblyOperationOf(Instruction &Step) {
     return std::nullopt;
   auto &Call = cast<CallBase>(Step);
   if (Call.arg_empty() || !Call.getArgOperand(0)->getType()->isPointerTy() ||
-      (Name != "ld" && Call.arg_size() < 2) || Text.split('[').second.split(']').first.contains('+'))
+      (Name != "ld" && Call.arg_size() < 2) ||
+      Text.split('[').second.split(']').first.contains('+'))
     return std::nullopt;
   // Operands are as wide as a register, so only the instruction's name tells what it moves.
   unsigned Bits = 0;
@@ -139,7 +140,8 @@ unsigned machineInstructionsOf(const Instruction &Step) {
   if (const auto *Call = dyn_cast<IntrinsicInst>(&Step); Call && Call->isAssumeLikeIntrinsic())
     return 0;
   // These are part of the instruction that uses them, like most products.
-  if (isa<PHINode, AllocaInst, SExtInst, ZExtInst, TruncInst, BitCastInst, AddrSpaceCastInst>(Step) ||
+  if (isa<PHINode, AllocaInst, SExtInst, ZExtInst, TruncInst, BitCastInst, AddrSpaceCastInst>(
+          Step) ||
       (isa<BranchInst>(Step) && Step.getNumSuccessors() == 1) ||
       (Step.getOpcode() == Instruction::FMul && Step.hasOneUse() &&
        is_contained({Instruction::FAdd, Instruction::FSub}, Step.user_back()->getOpcode())))

@@ -27,7 +27,7 @@ public:
       }
     for (Instruction &Step : instructions(Kernel.function()))
       if (isSynchronising(Step) || Step.isAtomic() ||
- (Step.mayWriteToMemory() && assemblyOperationOf(Step)))
+          (Step.mayWriteToMemory() && assemblyOperationOf(Step)))
         Barriers.push_back(&Step);
   }
 

@@ -12,6 +12,12 @@ void addEstimate(CLI::App &App, int &Status) {
   Command.add_option("--gpu", Arguments.Gpu, "t4, v100, a100, l40s, rtx4090, h100, h200 or b200")
       ->required()
       ->type_name("CARD");
+  Command
+      .add_option("-p,--build", Arguments.Build,
+                  "Take FILE's flags from this folder's compile_commands.json")
+      ->type_name("BUILD");
+  Command.add_option("--from", Arguments.Run, "Take launches and arguments from this recorded run")
+      ->type_name("DIR");
   Command.add_option("-k,--kernel", Arguments.Kernel, "Only this kernel, or regex:PATTERN")
       ->type_name("NAME");
   Command.add_option("--grid", Arguments.Grid, "As 256x1024 [from the source]")->type_name("SHAPE");
@@ -24,7 +30,8 @@ void addEstimate(CLI::App &App, int &Status) {
   Command
       .add_option("--compiler", Arguments.Compiler,
                   "Whose FLAGS and floating-point rules [clang, unless FLAGS are nvcc's]")
-      ->check(CLI::IsMember({"clang", "nvcc"}));
+      ->check(CLI::IsMember({"clang", "nvcc"}))
+      ->excludes("--build");
   Command
       .add_option("--format", Arguments.Format, "What to print [text, or by the extension of -o]")
       ->check(CLI::IsMember({"text", "json", "html", "pdf", "svg", "csv", "markdown"}));

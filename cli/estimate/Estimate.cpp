@@ -8,7 +8,9 @@
 #include "support/Installation.h"
 #include "support/Json.h"
 #include "support/KernelNames.h"
+#include "support/Paths.h"
 #include "toolchain/Request.h"
+#include "toolchain/UnitFinder.h"
 
 #include <fmt/core.h>
 
@@ -32,6 +34,13 @@ bool isNvccOption(std::string_view Flag) {
 ScanCommand commandFor(const EstimateArguments &Arguments) {
   if (std::error_code Ignored; !std::filesystem::is_regular_file(Arguments.File, Ignored))
     throw Error("there is no file " + Arguments.File.string());
+  if (Arguments.Build) {
+    for (const ScanCommand &Each : cudaCommandsIn(*Arguments.Build, Arguments.Flags))
+      if (realPath(Each.File) == realPath(Arguments.File))
+        return Each;
+    throw Error(fmt::format("no CUDA command of the database in {} compiles {}",
+                            Arguments.Build->string(), Arguments.File.string()));
+  }
   const bool Nvcc = Arguments.Compiler.empty() ? std::ranges::any_of(Arguments.Flags, isNvccOption)
                                                : Arguments.Compiler == "nvcc";
   CompileCommand Command{std::filesystem::current_path(),
@@ -111,6 +120,7 @@ int estimate(const EstimateArguments &Arguments) {
   Compiler Tools;
   ScanCommand ForCard = Command;
   ForCard.Architectures = {fmt::format("sm_{}", std::max(Gpu.Capability, OldestCapability))};
+  ForCard.WithoutPtx.clear();
   const Compilations Builds({ForCard}, {});
   const Path UnitFile = Tools.scan(Builds.requestOf(ForCard)).get();
   const std::vector<KernelSource> Kernels =

@@ -10,6 +10,8 @@ namespace gpuopt {
 
 struct EstimateArguments {
   Path File;
+  std::optional<Path> Build;
+  std::optional<Path> Run;
   std::string Gpu;
   std::string Kernel;
   std::string Grid, Block;

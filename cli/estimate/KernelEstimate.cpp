@@ -4,7 +4,6 @@
 #include "analyzers/Roofline.h"
 #include "engine/WarpPictures.h"
 #include "engine/search/Findings.h"
-#include "engine/search/SimulatedEvaluator.h"
 #include "rules/Wording.h"
 
 namespace gpuopt {
@@ -21,23 +20,27 @@ static void addDoubts(const SimulatedKernel &Control, std::vector<Note> &Notes) 
                              listed({Names.begin(), Names.end()})});
 }
 
-void estimateKernel(Compiler &Tools, const Compilations &Builds, const Path &UnitFile,
-                    const KernelSource &Source, const GivenLaunch &Given, const sim::Card &Gpu,
-                    KernelReport &Report) {
-  LaunchPlan Plan(Source, Given);
-  const TwinRecipe Recipe{.UnitFile = UnitFile,
-                          .Symbol = Source.Symbol,
-                          .Launch = Plan.Input.Shape,
-                          .Arguments = Plan.Input.Arguments};
-  std::future<Facts> Reading = Tools.facts(Recipe);
-  SimulatedKernel Control(Tools.sitedTwin(Recipe).get());
-  const Facts Known = Reading.get();
+ModelledKernel::ModelledKernel(Compiler &Tools, const Path &UnitFile, const KernelSource &Source,
+                               const GivenLaunch &Given, const sim::Card &Gpu)
+    : Plan(Source, Given), Recipe{.UnitFile = UnitFile,
+                                  .Symbol = Source.Symbol,
+                                  .Launch = Plan.Input.Shape,
+                                  .Arguments = Plan.Input.Arguments},
+      Reading(Tools.facts(Recipe)), Control(Tools.sitedTwin(Recipe).get()), Known(Reading.get()) {
   Plan.requireAllFor(Control.Kernel, Known);
   if (Known.MaxThreads && volume(Recipe.Launch.Block) > *Known.MaxThreads)
     throw Error("its launch bounds allow no block of " + toString(Recipe.Launch.Block));
   Plan.describeBuffers(Control.Kernel, Known);
   Control.simulate(Plan.Input, Gpu);
+}
 
+void estimateKernel(Compiler &Tools, const Compilations &Builds, const Path &UnitFile,
+                    const KernelSource &Source, const GivenLaunch &Given, const sim::Card &Gpu,
+                    KernelReport &Report) {
+  const ModelledKernel Original(Tools, UnitFile, Source, Given, Gpu);
+  const TwinRecipe &Recipe = Original.Recipe;
+  const SimulatedKernel &Control = Original.Control;
+  const Facts &Known = Original.Known;
   const Evidence Modelled = Control.evidence(Gpu);
   Report.TimeUs = Control.TimeUs;
   Report.TimeFrom = Basis::Modelled;
@@ -49,7 +52,7 @@ void estimateKernel(Compiler &Tools, const Compilations &Builds, const Path &Uni
     for (RooflineLevel &Level : Report.Roof->Levels)
       Level.From = Basis::Modelled;
   Report.Notes = Known.Notes;
-  Report.Notes.push_back(Plan.origin());
+  Report.Notes.push_back(Original.Plan.origin(Control.Kernel));
   addDoubts(Control, Report.Notes);
   const std::vector<Diagnosis> Diagnoses = judge(Known, Modelled);
   Report.Source = costsByLine(Known, Control.Run.Counted);

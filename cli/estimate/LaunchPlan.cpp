@@ -1,5 +1,8 @@
 #include "cli/estimate/LaunchPlan.h"
 
+#include "analyzers/Evaluator.h"
+#include "support/Symbols.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -52,6 +55,22 @@ void checkShape(const LaunchShape &Shape) {
                             toString(Shape.Block)));
 }
 
+/// True if a branch, an address or a divisor depends on it.
+bool steers(const sim::Program &Kernel, const KernelArgument &Each) {
+  sim::Sources Own;
+  for (unsigned Byte = 0; Byte < Each.Bytes; ++Byte)
+    Own |= sim::fromArgument(Each.Offset + Byte);
+  return ((Kernel.Branching | Kernel.Addressing) & Own).any();
+}
+
+double numberIn(const std::vector<uint8_t> &Arguments, const KernelArgument &Number) {
+  const int64_t Bits = Scenario{.Arguments = Arguments}.argument(Number.Offset, 8 * Number.Bytes);
+  if (Number.Kind == KernelArgument::Integer)
+    return static_cast<double>(Bits);
+  return Number.Bytes == 4 ? std::bit_cast<float>(static_cast<uint32_t>(Bits))
+                           : std::bit_cast<double>(Bits);
+}
+
 } // namespace
 
 GivenLaunch::GivenLaunch(const EstimateArguments &Arguments)
@@ -62,11 +81,17 @@ GivenLaunch::GivenLaunch(const EstimateArguments &Arguments)
     const auto [Name, Value] = parseValue(Text);
     Parts.Values[Name] = Value;
   }
+  if (Arguments.Run)
+    Recorded = launchesIn(*Arguments.Run);
 }
 
-LaunchPlan::LaunchPlan(const KernelSource &Source, const GivenLaunch &Given) : Source(Source) {
+LaunchPlan::LaunchPlan(const KernelSource &Source, const GivenLaunch &Given)
+    : Source(Source), HasRun(!Given.Recorded.empty()) {
   if (!Source.Launches.empty())
     Site = *std::ranges::max_element(Source.Launches, {}, threadsOf);
+  if (const auto Found = Given.Recorded.find(portableName(Source.Symbol));
+      Found != Given.Recorded.end())
+    follow(Found->second);
   Site.Grid = Given.Parts.Grid ? Given.Parts.Grid : Site.Grid;
   Site.Block = Given.Parts.Block ? Given.Parts.Block : Site.Block;
   Site.SharedBytes = Given.Parts.SharedBytes ? Given.Parts.SharedBytes : Site.SharedBytes;
@@ -75,9 +100,33 @@ LaunchPlan::LaunchPlan(const KernelSource &Source, const GivenLaunch &Given) : S
   checkShape(Input.Shape);
   for (size_t Index = 0; Index < Source.Arguments.size(); ++Index) {
     const KernelArgument &Each = Source.Arguments[Index];
-    if (const auto Value = Given.Parts.Values.find(Each.Name); Value != Given.Parts.Values.end())
+    const auto Value = Given.Parts.Values.find(Each.Name);
+    if (Value != Given.Parts.Values.end())
       Site.Values[Each.Name] = Value->second;
-    pack(Each, Index);
+    // Recorded bytes stay as they are, but for pointers, which get a buffer unless they are null.
+    if (!Recorded || Recorded->Arguments.empty() || Value != Given.Parts.Values.end() ||
+        (Each.Kind == KernelArgument::Pointer &&
+         Scenario{.Arguments = Recorded->Arguments}.argument(Each.Offset, 64) != 0))
+      pack(Each, Index);
+  }
+}
+
+void LaunchPlan::follow(const RecordedLaunch &Launch) {
+  Recorded = &Launch;
+  // The values of another launch in the source need not be this one's.
+  if (Source.Launches.size() > 1)
+    Site.Values.clear();
+  Site.Grid = Launch.Shape.Grid;
+  Site.Block = Launch.Shape.Block;
+  Site.SharedBytes = Launch.Shape.DynamicSharedBytes;
+  Input.Arguments = Launch.Arguments;
+  if (Launch.Arguments.empty())
+    return;
+  for (const KernelArgument &Each : Source.Arguments) {
+    if (Each.Offset + Each.Bytes > Launch.Arguments.size())
+      throw Error("its parameters have changed since the run was recorded");
+    if (isNumber(Each))
+      Site.Values[Each.Name] = numberIn(Launch.Arguments, Each);
   }
 }
 
@@ -114,13 +163,15 @@ void LaunchPlan::requireAllFor(const sim::Program &Kernel, const Facts &Known) c
       }))
     Options += " --shared BYTES";
   for (const KernelArgument &Each : Source.Arguments)
-    if (isNumber(Each) && !Site.Values.contains(Each.Name) &&
-        ((Kernel.Branching | Kernel.Addressing) & sim::fromArgument(Each.Offset)) != 0)
+    if (isNumber(Each) && !Site.Values.contains(Each.Name) && steers(Kernel, Each))
       Options += " --arg " + Each.Name + "=NUMBER";
-  if (!Options.empty())
-    throw Error((Source.Launches.empty() ? "this file has no <<<...>>> launch of it. Give"
-                                         : "parts of its launch are not constant. Give") +
-                Options);
+  if (Options.empty())
+    return;
+  const char *Cause = Recorded ? "the run kept no capsule of it. Record it with --keep, or give"
+                      : HasRun ? "the run did not launch it. Give"
+                      : Source.Launches.empty() ? "this file has no <<<...>>> launch of it. Give"
+                                                : "parts of its launch are not constant. Give";
+  throw Error(Cause + Options);
 }
 
 void LaunchPlan::describeBuffers(const sim::Program &Kernel, const Facts &Known) {
@@ -142,15 +193,21 @@ void LaunchPlan::describeBuffers(const sim::Program &Kernel, const Facts &Known)
   }
 }
 
-Note LaunchPlan::origin() const {
-  std::string Text = Source.Launches.empty()
+Note LaunchPlan::origin(const sim::Program &Kernel) const {
+  std::string Text = Recorded ? "modelled for a launch of the recorded run"
+                     : Source.Launches.empty()
                          ? "modelled for the launch that the options give"
                          : fmt::format("modelled for the launch on line {}", Site.Where.Line);
-  if (Source.Launches.size() > 1)
+  if (!Recorded && Source.Launches.size() > 1)
     Text += ", the largest in the file";
   const char *Mark = ", with ";
   for (const auto &[Name, Value] : Site.Values)
     Text += fmt::format("{}{}={:.10g}", std::exchange(Mark, ", "), Name, Value);
+  if (!Recorded || Recorded->Arguments.empty())
+    for (const KernelArgument &Each : Source.Arguments)
+      if (Each.Kind == KernelArgument::Other && steers(Kernel, Each))
+        Text += fmt::format(". {} is taken to hold zeros, where --from would give its values",
+                            Each.Name);
   return {"launch", Text};
 }
 

@@ -3,16 +3,19 @@
 
 #include "analyzers/simulator/Block.h"
 #include "cli/estimate/Estimate.h"
+#include "cli/estimate/RecordedLaunches.h"
 #include "model/Replay.h"
 
 namespace gpuopt {
 
-/// What the command line says of the launch. It overrides the source.
+/// What the command line says of the launch. Options override a recorded run, and that
+/// the source.
 struct GivenLaunch {
   /// Throws Error for a malformed shape or value.
   explicit GivenLaunch(const EstimateArguments &Arguments);
 
   LaunchSite Parts;
+  std::map<std::string, RecordedLaunch> Recorded;
 };
 
 inline bool isNumber(const KernelArgument &Each) {
@@ -33,15 +36,18 @@ public:
   /// Fills Input.Holds with the types that the kernel reads its buffers as.
   void describeBuffers(const sim::Program &Kernel, const Facts &Known);
   /// Where the launch came from, and its arguments.
-  Note origin() const;
+  Note origin(const sim::Program &Kernel) const;
 
   sim::Launch Input;
 
 private:
+  void follow(const RecordedLaunch &Launch);
   void pack(const KernelArgument &Each, size_t Index);
 
   const KernelSource &Source;
   LaunchSite Site;
+  const RecordedLaunch *Recorded = nullptr;
+  bool HasRun = false; ///< One was given, whether or not the kernel is in it.
 };
 
 } // namespace gpuopt

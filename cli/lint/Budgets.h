@@ -3,16 +3,10 @@
 
 #include "model/Analysis.h"
 #include "support/Subprocess.h"
+#include "toolchain/PtxasLog.h"
 #include "toolchain/Translate.h"
 
 namespace gpuopt {
-
-struct KernelUsage {
-  unsigned Registers = 0;
-  unsigned SharedBytes = 0;
-  unsigned StackBytes = 0;
-  unsigned SpillBytes = 0; ///< Stored.
-};
 
 struct BudgetKind {
   const char *Key; ///< In gpuopt.toml.
@@ -26,12 +20,6 @@ inline constexpr std::array BudgetKinds{
     BudgetKind{"spill-bytes", "spill-budget", "bytes of spills", &KernelUsage::SpillBytes},
     BudgetKind{"shared-bytes", "shared-budget", "bytes of static shared memory",
                &KernelUsage::SharedBytes}};
-
-/// By the portable name of each kernel.
-using UsageTable = std::map<std::string, KernelUsage>;
-
-/// Reads what `ptxas -v` prints.
-UsageTable parseUsage(std::string_view Log);
 
 /// Compiles the device code with the project's own compiler, since each allocates differently.
 /// Throws Error if that fails.

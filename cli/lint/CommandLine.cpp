@@ -34,6 +34,9 @@ void addLint(CLI::App &App, int &Status) {
                   "Only files that have changed since this Git commit, or whose headers have")
       ->type_name("REF")
       ->excludes(Writes);
+  Command.add_flag("--all", Arguments.ShowDoubtful, "Also show the findings that may cost nothing");
+  Command.add_flag("--skip-unlisted", Arguments.SkipUnlisted,
+                   "Pass over a file that the database neither compiles nor includes");
   Command.add_flag("--resources", Arguments.ShowResources,
                    "Compile each file, and show registers, spills and shared memory");
   Command.add_option("-j,--jobs", Arguments.Jobs, "Files to check at a time [one for each core]")

@@ -6,6 +6,7 @@
 #include "toolchain/Patch.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace gpuopt {
@@ -31,6 +32,13 @@ static void joinEdits(Finding &Kept, const Finding &Dropped) {
   }
 }
 
+/// A finding without a likely cost is a broken budget, which the project itself calls important.
+static double costOf(const GradedFinding &Each) { return Each.Found.LikelyCost.value_or(INFINITY); }
+
+static auto gravityOf(const GradedFinding &Each) {
+  return std::tuple(Each.Level, Each.Found.Doubt.empty(), costOf(Each));
+}
+
 void grade(std::vector<KernelReport> Kernels, Configs &Settings, GateResult &Gate) {
   std::map<std::string, Policy> Policies;
   const auto PolicyFor = [&](const std::string &File) -> const Policy & {
@@ -47,13 +55,18 @@ void grade(std::vector<KernelReport> Kernels, Configs &Settings, GateResult &Gat
     const auto [Index, IsNew] =
         KernelIndex.try_emplace({Kernel.File, Kernel.Symbol}, KernelIndex.size());
     for (Finding &Found : std::exchange(Kernel.Findings, {})) {
-      const Severity Level = PolicyFor(Found.Where.File).severityOf(Found);
+      const Policy &Own = PolicyFor(Found.Where.File);
+      const Severity Level = Own.severityOf(Found);
       if (Level == Severity::Off || Comments.silence(Found))
         continue;
+      // A project that gives a rule a severity by name wants all of its findings.
+      if (const auto Named = Own.Levels.find(Found.Rule);
+          Named != Own.Levels.end() && Named->second)
+        Found.Doubt.clear();
       const auto [Kept, IsFirst] =
           Unique.try_emplace({{Found.Where.File, Found.Where.Line}, Found.Rule});
       GradedFinding Other{std::move(Found), Index->second, Level};
-      if (IsFirst || Level > Kept->second.Level)
+      if (IsFirst || gravityOf(Other) > gravityOf(Kept->second))
         std::swap(Kept->second, Other);
       joinEdits(Kept->second.Found, Other.Found);
     }
@@ -67,6 +80,15 @@ void grade(std::vector<KernelReport> Kernels, Configs &Settings, GateResult &Gat
   for (auto &[Place, Each] : Unique)
     Gate.Findings.push_back(std::move(Each));
   quoteLines(Gate.Findings);
+}
+
+void rank(GateResult &Gate, bool KeepDoubtful) {
+  if (!KeepDoubtful)
+    Gate.Doubtful = std::erase_if(
+        Gate.Findings, [](const GradedFinding &Each) { return !Each.Found.Doubt.empty(); });
+  std::ranges::stable_sort(Gate.Findings, std::greater{}, [](const GradedFinding &Each) {
+    return std::pair(Each.Found.Doubt.empty(), costOf(Each));
+  });
 }
 
 void shortenPaths(GateResult &Gate, const Path &Folder) {

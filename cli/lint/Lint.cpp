@@ -114,9 +114,9 @@ private:
         if (Each.Reads && Each.Reads->contains(Header))
           Each.Wanted = IsRead = true;
       if (!IsRead)
-        Gate.Failures.push_back(
-            {"no-match",
-             "no CUDA command of the database compiles or includes " + Header.string()});
+        (Arguments.SkipUnlisted ? Gate.Checked.Notes : Gate.Failures)
+            .push_back({"no-match",
+                        "no CUDA command of the database compiles or includes " + Header.string()});
     }
   }
 
@@ -238,6 +238,7 @@ int lint(const LintArguments &Arguments) {
   }
   if (Accepted)
     Accepted->removeFrom(Gate);
+  rank(Gate, Arguments.ShowDoubtful);
   show(Gate, Arguments);
   if (!Gate.Failures.empty())
     return CouldNotRun;

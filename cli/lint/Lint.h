@@ -21,7 +21,9 @@ struct LintArguments {
   std::optional<Path> NewBaseline;
   std::optional<std::string> ChangedSince;
   bool ShowResources = false;
-  unsigned Jobs = 0; ///< Zero for one on each core.
+  bool ShowDoubtful = false;
+  bool SkipUnlisted = false; ///< A file that no command of the database reads is then no failure.
+  unsigned Jobs = 0;         ///< Zero for one on each core.
   double TimeoutSeconds = 600;
 };
 

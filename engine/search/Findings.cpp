@@ -24,6 +24,11 @@ double timeSavedBy(const std::optional<Speedup> &Gain) {
 
 bool pays(const Candidate &Each) { return Each.isTimed() && isWorthwhile(*Each.Result.Gain); }
 
+/// Such an edit is no fix for its finding, and says nothing of what a better one would gain.
+bool isModelledLoss(const Candidate &Each) {
+  return Each.isTimed() && Each.Result.Gain->From == Basis::Modelled && Each.Result.Gain->High < 1;
+}
+
 class View {
 public:
   View(Search &Tried, const std::string &Source, KernelReport &Report)
@@ -62,9 +67,11 @@ public:
 
   const Candidate *describe(const Diagnosis &Diagnosed, const Candidates &Choices,
                             const Evidence &Measured, Finding &Found) {
-    const Candidate *Advised = !Choices.empty() && Choices[0]->isTimed() ? Choices[0] : nullptr;
+    const Candidate *Advised =
+        !Choices.empty() && Choices[0]->isTimed() && !isModelledLoss(*Choices[0]) ? Choices[0]
+                                                                                  : nullptr;
     for (const Candidate *Each : Choices)
-      if (Each != Advised && Each->Result.State > Evaluation::Refused)
+      if (Each != Advised && Each->Result.State > Evaluation::Refused && !isModelledLoss(*Each))
         Found.Alternatives.push_back(alternativeOf(*Each));
     if (Advised) {
       Found.Advice = Advised->Step.Advice;
@@ -85,8 +92,6 @@ public:
     } else if (!Advised && Diagnosed.Removes && !First(Evaluation::SameCode) &&
                !First(Evaluation::Rejected)) {
       Found.Gain = modelledGain(Measured, *Diagnosed.Removes);
-      if (Found.Gain && Found.Gain->Value < 1)
-        Found.Gain.reset();
     }
     if (Found.Gain)
       Found.Worthwhile = isWorthwhile(*Found.Gain);
@@ -176,6 +181,8 @@ private:
         return Each->Result.Failure;
     if (Choices.empty())
       return Diagnosed.Cause ? "no transform fits this code" : "it is a matter of the data's order";
+    if (isModelledLoss(*Choices[0]))
+      return "the edits that fit it would make the kernel slower";
     return Choices[0]->Result.State == Evaluation::Waiting
                ? "the time ran out before it was tried"
                : "its edit cannot be compiled or launched";

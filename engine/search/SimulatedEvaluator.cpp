@@ -1,6 +1,8 @@
 #include "engine/search/SimulatedEvaluator.h"
 
-#include <charconv>
+#include "support/Symbols.h"
+#include "toolchain/PtxasLog.h"
+
 #include <cmath>
 
 namespace gpuopt {
@@ -10,25 +12,13 @@ namespace {
 /// larger for a card that was not checked, and where made-up data decides what the kernel does.
 constexpr double LeastSpread = 0.06, SpreadOfGain = 0.3, SpreadOfADoubt = 0.1;
 
-unsigned numberBefore(std::string_view Log, std::string_view Words) {
-  const size_t End = Log.find(Words);
-  unsigned Number = 0;
-  if (End != std::string_view::npos && End > 0)
-    std::from_chars(Log.data() + Log.rfind(' ', End - 1) + 1, Log.data() + End, Number);
-  return Number;
-}
-
 sim::Assembled assembled(const BuiltTwin &Twin) {
   const Path File = Path(Twin.Image.File).replace_extension(".txt");
   if (!exists(File))
     throw Error("the CUDA toolkit's ptxas was not found. Set CUDA_HOME.");
-  const std::string Whole = readFile(File);
-  const std::string Log =
-      Whole.substr(std::min(Whole.find("properties for " + Twin.Image.Symbol), Whole.size()));
-  return {{numberBefore(Log, " registers"), numberBefore(Log, " bytes smem"),
-           numberBefore(Log, " bytes stack frame")},
-          numberBefore(Log, " bytes spill stores"),
-          numberBefore(Log, " bytes spill loads")};
+  const KernelUsage Usage = parseUsage(readFile(File))[portableName(Twin.Image.Symbol)];
+  return {
+      {Usage.Registers, Usage.SharedBytes, Usage.StackBytes}, Usage.SpillBytes, Usage.ReloadBytes};
 }
 
 } // namespace

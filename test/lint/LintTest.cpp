@@ -114,7 +114,7 @@ ptxas info    : Function properties for helper
     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
 )");
   ASSERT_EQ(Table.size(), 1U);
-  EXPECT_THAT(Table.at("k"), testing::FieldsAre(32, 4096, 48, 44));
+  EXPECT_THAT(Table.at("k"), testing::FieldsAre(32, 4096, 48, 44, 60));
 }
 
 } // namespace

@@ -128,6 +128,8 @@ int main(int Count, char **Words) try {
         continue;
       fmt::print("finding {} line {}: {}\n", Each.Found.Rule, Each.Found.Where.Line,
                  Each.Found.Message);
+      if (Each.Fixes.empty())
+        fmt::print("  advice: {}\n", Each.Found.Advice);
       for (const Fix &Change : Each.Fixes)
         tryFix(Tools, Recipe, Change, ShowPtx);
     }

@@ -1,5 +1,5 @@
 // What a lambda captures goes by the names that the user gave it.
-// RUN: gpuopt lint %s | FileCheck %s
+// RUN: gpuopt lint %s --all | FileCheck %s
 // RUN: gpuopt estimate %s --gpu h200 --arg density.pitch=512 | grep "with density.pitch=512"
 
 template <class Body> __global__ void forEach(Body body) {

@@ -1,4 +1,4 @@
-// RUN: try-fixes %s branch-divergence thirds:64:192 tree:64:256 bounds:64:256:100 firstLane:64:256 shortSides:64:256 byWarp:64:256 onData:64:256 \
+// RUN: try-fixes %s branch-divergence thirds:64:192 tree:64:256 scan:64:256 bounds:64:256:100 firstLane:64:256 shortSides:64:256 byWarp:64:256 onData:64:256 \
 // RUN:   | FileCheck %s --implicit-check-not=finding --implicit-check-not=failed
 
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
@@ -27,6 +27,17 @@ __global__ void tree(float *x) {
     // CHECK-NEXT: fix: let the first threads do the work
     if (threadIdx.x % (2 * s) == 0)
       x[I] += x[I + s];
+    __syncthreads();
+  }
+}
+
+// CHECK-LABEL: kernel scan
+__global__ void scan(float *x) {
+  for (unsigned s = 1; s < blockDim.x; s *= 2) {
+    // CHECK: finding branch-divergence line [[@LINE+2]]
+    // CHECK-NEXT: advice: {{.*}} `t % m == m - 1`, take i = m * (t + 1) - 1
+    if (threadIdx.x % (2 * s) == 2 * s - 1)
+      x[I] += x[I - s];
     __syncthreads();
   }
 }
