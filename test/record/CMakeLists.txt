@@ -20,7 +20,8 @@ add_executable(standin-program standin/Program.cpp first.cubin second.cubin)
 target_link_libraries(standin-program PRIVATE gpuopt_cuda)
 target_compile_definitions(standin-program PRIVATE STANDIN_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
-gpuopt_unit_test(record FidelityTest.cpp Harness.cpp PartsTest.cpp ReaderTest.cpp RecorderTest.cpp
+gpuopt_unit_test(record CardTurnTest.cpp
+  FidelityTest.cpp Harness.cpp PartsTest.cpp ReaderTest.cpp RecorderTest.cpp
   WholeProgramTest.cpp USES gpuopt_commands gpuopt_record gpuopt_replay_plan)
 add_dependencies(record-test gpuopt-record standin-driver standin-program)
 
