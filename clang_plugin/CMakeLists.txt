@@ -15,7 +15,7 @@ gpuopt_library(frontend ${frontend_sources} USES gpuopt_model gpuopt_llvm_header
 
 # The plugin links no LLVM library: the compiler that loads it has them all.
 add_library(gpuopt-plugin MODULE plugin/Embedding.cpp plugin/Handover.cpp plugin/Plugin.cpp)
-target_link_libraries(gpuopt-plugin PRIVATE gpuopt_frontend gpuopt_toolchain)
+target_link_libraries(gpuopt-plugin PRIVATE gpuopt_frontend)
 set_target_properties(gpuopt-plugin PROPERTIES PREFIX "" OUTPUT_NAME gpuopt SUFFIX "")
 compile_piece(Loader.bc plugin/Loader.cpp -c -emit-llvm -fPIC -fno-exceptions)
 gpuopt_embed(gpuopt-plugin LoaderBitcode ${CMAKE_CURRENT_BINARY_DIR}/Loader.bc)

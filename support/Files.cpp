@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 #include <system_error>
+#include <tuple>
 
 namespace gpuopt {
 
@@ -56,11 +57,15 @@ static int writeAndClose(int Descriptor, std::string_view Content) {
 void writeFile(const Path &File, std::string_view Content) {
   // Renaming would replace a device, a pipe or a link, where the user means to write through it.
   struct stat Status{};
-  const bool InPlace = lstat(File.c_str(), &Status) == 0 && !S_ISREG(Status.st_mode);
+  const bool Exists = lstat(File.c_str(), &Status) == 0;
+  const bool InPlace = Exists && !S_ISREG(Status.st_mode);
   const Path Draft = InPlace ? File : File.parent_path() / (".draft-" + std::to_string(gettid()));
   const int Descriptor = open(Draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (Descriptor < 0)
     fail("write", File, errno);
+  // A file system without modes refuses this, and loses nothing.
+  if (Exists && !InPlace)
+    std::ignore = fchmod(Descriptor, Status.st_mode & 0777);
   int Code = writeAndClose(Descriptor, Content);
   if (Code == 0 && !InPlace && rename(Draft.c_str(), File.c_str()) != 0)
     Code = errno;

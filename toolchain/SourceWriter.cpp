@@ -24,8 +24,7 @@ public:
   Successor &operator=(const Successor &) = delete;
   ~Successor() { unlink(Draft.c_str()); }
 
-  void write(std::string_view Text) const {
-    struct stat Old{};
+  void write(std::string_view Text) {
     check(stat(File.c_str(), &Old) == 0, File);
     if ((Old.st_mode & 0222) == 0 || access(File.c_str(), W_OK) != 0)
       throw Error(File.string() + " is read-only. Make it writable, or use --diff.");
@@ -40,9 +39,28 @@ public:
     check(IsOnDisk, File);
   }
 
-  void replace() const { check(rename(Draft.c_str(), File.c_str()) == 0, File); }
+  void replace() const {
+    if (Old.st_nlink > 1)
+      overwrite();
+    else
+      check(rename(Draft.c_str(), File.c_str()) == 0, File);
+  }
 
 private:
+  /// A renamed file would leave the other hard links with the old text.
+  void overwrite() const {
+    const std::string Text = readFile(Draft);
+    const int Descriptor = open(File.c_str(), O_WRONLY | O_CLOEXEC);
+    // The room is taken first, so that a full disk leaves the old text.
+    const bool IsOnDisk = Descriptor >= 0 &&
+                          (errno = posix_fallocate(Descriptor, 0, std::ssize(Text))) == 0 &&
+                          pwrite(Descriptor, Text.data(), Text.size(), 0) == std::ssize(Text) &&
+                          ftruncate(Descriptor, std::ssize(Text)) == 0 && fsync(Descriptor) == 0;
+    close(Descriptor);
+    check(IsOnDisk, File);
+  }
+
+  struct stat Old{};
   Path File;
   Path Draft;
 };

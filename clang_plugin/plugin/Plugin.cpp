@@ -9,7 +9,6 @@
 #include "support/Installation.h"
 #include "support/Json.h"
 #include "support/Subprocess.h"
-#include "toolchain/Patch.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/SourceManager.h>
@@ -130,7 +129,9 @@ private:
 
   std::vector<FixItHint> hintsFor(const Finding &Found) const {
     std::vector<FixItHint> Hints;
-    if (Found.Edit && !Found.Edit->Partial)
+    // A fix-it's text must be UTF-8.
+    if (Found.Edit && llvm::none_of(Found.Edit->Replacements,
+                                    [](const Replacement &Each) { return Each.Bytes.has_value(); }))
       for (const Replacement &Each : Found.Edit->Replacements) {
         const SourceLocation Start = placeOf(Each.Start);
         Hints.push_back(FixItHint::CreateReplacement(
@@ -151,8 +152,10 @@ private:
     Diagnostics.Report(Place, Diagnostics.getCustomDiagID(Level, "%0 [gpuopt-%1]"))
         << Found.Message << Found.Rule;
     Diagnostics.setWarningsAsErrors(WereErrors);
+    const bool IsRisky = Found.Edit && !Found.Edit->Risk.empty();
     Diagnostics.Report(Place, Diagnostics.getCustomDiagID(DiagnosticsEngine::Note, "%0"))
-        << Found.Advice << ArrayRef(hintsFor(Found));
+        << Found.Advice + (IsRisky ? " (" + Found.Edit->Risk + ")" : "")
+        << ArrayRef(hintsFor(Found));
   }
 
   void show(const Analysis &Checked) {
@@ -160,8 +163,7 @@ private:
       for (const Finding &Found : Kernel.Findings)
         warn(Found);
       for (const Note &Limit : Kernel.Notes)
-        if (Limit.Code != NoEditCode)
-          note(placeOf({Kernel.File, Kernel.Line.value_or(0)}), "gpuopt: " + Limit.Message);
+        note(placeOf({Kernel.File, Kernel.Line.value_or(0)}), "gpuopt: " + Limit.Message);
     }
   }
 

@@ -7,7 +7,7 @@
 ///   scan REQUEST UNIT          makes a unit of a source file
 ///   link FILES UNIT            links the units in FILES, a line each, into the first; prints the
 ///                              symbols that are still missing
-///   lint REQUEST               prints the static findings of a source file
+///   lint REQUEST               prints the static findings of a source file, with their edits
 ///   transform REQUEST UNIT     reads the request's files and makes a unit of the first; then
 ///                              answers each request on its input, a line each, with proposals
 ///   includes REQUEST           prints the files that it reads, one to a line
@@ -39,16 +39,6 @@ static std::string link(const std::string &Files, const Path &Output) {
   return llvm::join(missingSymbols(Linked), "\n");
 }
 
-static Analysis lint(const ScanRequest &Request) {
-  Scanned Read = scan(Request, ScanScope::UsersKernels);
-  Analysis Checked = check(std::move(Read.Code));
-  // A template has no instance if its only launch was left out.
-  if (Read.UnreadLaunch)
-    Checked.Kernels.push_back(
-        {.Name = "(an unread launch)", .Notes = {{"kernel-skipped", *Read.UnreadLaunch}}});
-  return Checked;
-}
-
 /// A request with no symbol only waits for the unit.
 static void serveTransforms(const TransformRequest &Files, const Path &UnitFile) {
   Rewriter Sources(scan(Files.Source, ScanScope::AllKernels), Files.Others);
@@ -64,9 +54,9 @@ static void serveTransforms(const TransformRequest &Files, const Path &UnitFile)
 
 static std::string run(const std::vector<std::string> &Words) {
   if (Words.size() == 2 && Words[0] == "check")
-    return toJson(check(unpackUnit(readFile(Words[1]), Words[1])));
+    return toJson(checkUnit(unpackUnit(readFile(Words[1]), Words[1])));
   if (Words.size() == 2 && Words[0] == "lint")
-    return toJson(lint(readJson<ScanRequest>(Words[1])));
+    return toJson(checkSource(readJson<TransformRequest>(Words[1])));
   if (Words.size() == 2 && Words[0] == "includes")
     return llvm::join(filesReadBy(readJson<ScanRequest>(Words[1])), "\n");
   if (Words.size() == 2 && Words[0] == "facts")

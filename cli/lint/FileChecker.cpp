@@ -1,5 +1,6 @@
 #include "cli/lint/FileChecker.h"
 
+#include "model/Transform.h"
 #include "report/UserText.h"
 #include "support/Installation.h"
 #include "support/Json.h"
@@ -12,7 +13,8 @@ namespace gpuopt {
 
 constexpr uintmax_t MaxSourceMebibytes = 64;
 
-static std::string runScanner(const char *Verb, const ScanCommand &Command, Seconds Limit) {
+static std::string runScanner(const char *Verb, const ScanCommand &Command,
+                              const std::string &Request, Seconds Limit) {
   std::error_code Failure;
   const uintmax_t Bytes = std::filesystem::file_size(Command.File, Failure);
   if (Failure)
@@ -21,13 +23,25 @@ static std::string runScanner(const char *Verb, const ScanCommand &Command, Seco
   if (Bytes > MaxSourceMebibytes << 20)
     throw Error(fmt::format("it is larger than the limit of {} MiB", MaxSourceMebibytes));
   const TemporaryFolder Scratch;
-  const Path Request = Scratch.path() / "request.json";
-  writeJson(Request, requestFor(Command, newestArchitecture(Command)));
-  return Subprocess({compilerPath(), Verb, Request}).finish(Limit);
+  const Path RequestFile = Scratch.path() / "request.json";
+  writeFile(RequestFile, Request);
+  return Subprocess({compilerPath(), Verb, RequestFile}).finish(Limit);
 }
 
-std::vector<KernelReport> checkFile(const ScanCommand &Command, Seconds Limit) {
-  Analysis Checked = fromJson<Analysis>(runScanner("lint", Command, Limit), "the scanner's answer");
+static ScanRequest requestOf(const ScanCommand &Command, const DraftFiles &Drafts = {}) {
+  ScanRequest Request = requestFor(Command, newestArchitecture(Command));
+  Request.Drafts = Drafts;
+  return Request;
+}
+
+std::vector<KernelReport> checkFile(const ScanCommand &Command, Seconds Limit,
+                                    const std::vector<ScanCommand> &Others,
+                                    const DraftFiles &Drafts) {
+  TransformRequest Files{requestOf(Command, Drafts)};
+  for (const ScanCommand &Each : Others)
+    Files.Others.push_back(requestOf(Each, Drafts));
+  Analysis Checked =
+      fromJson<Analysis>(runScanner("lint", Command, toJson(Files), Limit), "the scanner's answer");
   std::map<std::string, std::string> RealPaths;
   const auto Resolve = [&](std::string &File) {
     const auto [Known, IsNew] = RealPaths.try_emplace(File);
@@ -47,7 +61,7 @@ std::vector<KernelReport> checkFile(const ScanCommand &Command, Seconds Limit) {
 }
 
 std::set<Path> filesReadBy(const ScanCommand &Command, Seconds Limit) {
-  const std::string Names = runScanner("includes", Command, Limit);
+  const std::string Names = runScanner("includes", Command, toJson(requestOf(Command)), Limit);
   std::set<Path> Files;
   for (const std::string_view Name : linesOf(Names))
     Files.insert(realPath(Name));

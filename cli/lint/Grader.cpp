@@ -3,7 +3,6 @@
 #include "engine/Sources.h"
 #include "rules/NoLint.h"
 #include "support/Paths.h"
-#include "toolchain/Patch.h"
 
 #include <algorithm>
 #include <cmath>
@@ -18,18 +17,6 @@ static void quoteLines(std::vector<GradedFinding> &Findings) {
   quoteSources(Quoted);
   for (size_t Index = 0; Index < Findings.size(); ++Index)
     Findings[Index].Found.SourceLine = Quoted.Kernels[0].Findings[Index].SourceLine;
-}
-
-/// One line may have two expressions with the same fault, and its finding mends both.
-static void joinEdits(Finding &Kept, const Finding &Dropped) {
-  if (!Kept.Edit || !Dropped.Edit || Kept.Edit->Replacements == Dropped.Edit->Replacements)
-    return;
-  try {
-    if (merge(*Kept.Edit, *Dropped.Edit))
-      addDiff(*Kept.Edit);
-  } catch (const Error &) { // The file has changed just now.
-    Kept.Edit.reset();
-  }
 }
 
 /// A finding without a likely cost is a broken budget, which the project itself calls important.
@@ -68,7 +55,6 @@ void grade(std::vector<KernelReport> Kernels, Configs &Settings, GateResult &Gat
       GradedFinding Other{std::move(Found), Index->second, Level};
       if (IsFirst || gravityOf(Other) > gravityOf(Kept->second))
         std::swap(Kept->second, Other);
-      joinEdits(Kept->second.Found, Other.Found);
     }
     if (!IsNew)
       continue;

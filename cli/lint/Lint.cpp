@@ -9,8 +9,10 @@
 #include "cli/lint/FileChecker.h"
 #include "cli/lint/Grader.h"
 #include "cli/lint/Names.h"
+#include "cli/lint/Project.h"
 #include "cli/lint/Selection.h"
 #include "support/Installation.h"
+#include "support/Parallel.h"
 #include "support/Paths.h"
 #include "support/Symbols.h"
 #include "toolchain/Request.h"
@@ -19,9 +21,7 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
 #include <functional>
-#include <thread>
 
 namespace gpuopt {
 namespace {
@@ -73,19 +73,14 @@ private:
     for (Job &Each : Jobs)
       if (Each.Failure.empty() && Choose(Each))
         Queue.push_back(&Each);
-    std::atomic<size_t> Next = 0;
-    std::vector<std::jthread> Workers(
-        std::min<size_t>(Arguments.Jobs > 0 ? Arguments.Jobs : usableCores(), Queue.size()));
-    for (std::jthread &Worker : Workers)
-      Worker = std::jthread([&] {
-        for (size_t Index = Next++; Index < Queue.size(); Index = Next++) {
+    gpuopt::inParallel(
+        Queue.size(), Arguments.Jobs > 0 ? Arguments.Jobs : usableCores(), [&](size_t Index) {
           try {
             Work(*Queue[Index]);
           } catch (const std::exception &Cause) {
             Queue[Index]->Failure = *Cause.what() ? Cause.what() : "the cause is unknown";
           }
-        }
-      });
+        });
   }
 
   void addJobs(std::vector<ScanCommand> &Commands, bool Wanted) {
@@ -239,6 +234,7 @@ int lint(const LintArguments &Arguments) {
   if (Accepted)
     Accepted->removeFrom(Gate);
   rank(Gate, Arguments.ShowDoubtful);
+  completeEdits(Gate, Arguments);
   show(Gate, Arguments);
   if (!Gate.Failures.empty())
     return CouldNotRun;

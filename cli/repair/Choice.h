@@ -3,30 +3,32 @@
 
 #include "model/Analysis.h"
 
+#include <functional>
+
 namespace gpuopt {
 
-/// A fix for one finding.
+/// One edit, or a fix that has none.
 struct Offer {
   Location Where;
-  std::string Advice;
+  std::vector<std::string> Advice; ///< Of each of its steps.
   std::optional<Speedup> Gain;
   std::optional<SourceEdit> Edit;
+  std::string Transform;
   std::string Refusal; ///< Why it is left, or empty.
 };
 
-/// The advised fix, and then the others.
-std::vector<Offer> offersOf(const Finding &Found);
 /// For each finding and the best launch, best first: the fixes, with the advised one first.
 std::vector<std::vector<Offer>> offersOf(const KernelReport &Kernel);
 
-/// One offer for each finding that is worth fixing. Those to make were timed as gains: the first
-/// alone, and the others together with it.
-std::vector<Offer> timedChoice(const KernelReport &Kernel, bool Unsafe);
+/// The fixes that were timed as one, if there are such.
+std::optional<Offer> combinedOffer(const KernelReport &Kernel);
 
-/// Absent if the finding has no edit.
-std::optional<Offer> untimedChoice(const Finding &Found, bool Unsafe);
+/// For each kernel at most one edit to make, whose whole text was timed, and the worthwhile fixes
+/// that are left. After `tune`, these are its winners. Only offers that IsWanted takes are given.
+std::vector<Offer> timedChoice(const Analysis &Report, bool Unsafe,
+                               const std::function<bool(const Offer &)> &IsWanted);
 
-/// True if both were in the twin that combined the kernel's fixes.
-bool wereTimedTogether(const KernelReport &Kernel, const Offer &First, const Offer &Second);
+/// The first edit that may be made without a run, or else the advised fix with the reason.
+Offer untimedChoice(const Finding &Found, bool Unsafe);
 
 } // namespace gpuopt

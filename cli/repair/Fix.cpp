@@ -1,26 +1,24 @@
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
-#include "cli/lint/Lint.h"
-#include "cli/lint/Selection.h"
-#include "cli/repair/Choice.h"
+#include "cli/lint/Project.h"
+#include "cli/repair/EditedSources.h"
 #include "cli/repair/Repair.h"
 #include "cli/repair/StoredRun.h"
 #include "report/Quantities.h"
 #include "report/Terminal.h"
 #include "support/Paths.h"
 #include "support/Subprocess.h"
-#include "toolchain/Compilations.h"
 #include "toolchain/SourceWriter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace gpuopt {
 namespace {
 
+/// What is done about each fix, and the texts that come of it.
 struct Plan {
-  Compilations Builds;
   std::vector<Offer> Offers;
-  std::set<std::string> Remarks; ///< Why other fixes have no edit.
+  std::vector<ChangedFile> Changes;
   std::vector<std::string> Failures;
 };
 
@@ -28,25 +26,62 @@ std::string shortened(const std::string &File) {
   return pathWithin(realPath("."), File).value_or(File);
 }
 
-void addRemarks(const KernelReport &Kernel, Plan &Into) {
-  for (const Note &Each : Kernel.Notes)
-    if (Each.Code == NoEditCode)
-      Into.Remarks.insert(shortened(Kernel.File) + ": " + Each.Message);
+void takeResults(const EditedSources &Sources, Plan &Into) {
+  Into.Changes = Sources.changes();
+  for (const auto &[Where, Errors] : Sources.failures())
+    Into.Failures.push_back(fmt::format("the edit for {}:{} does not compile:\n{}",
+                                        shortened(Where.File), Where.Line, Errors));
 }
 
+/// Edits that were written for the same texts, and can be made together.
+class Round {
+public:
+  std::vector<Offer> Offers;
+
+  /// False if the edit has to be written again, for the text that this round leaves. The first is
+  /// always taken.
+  bool add(const Offer &Fix, const KernelReport &Kernel) {
+    if (Fix.Refusal.empty()) {
+      const Offer &First =
+          FirstEdits.try_emplace({Kernel.File, Kernel.Line.value_or(0)}, Fix).first->second;
+      // What a transform has proved may not hold after another's edit, or with another launch.
+      const bool IsIndependent = Fix.Edit->Replacements == First.Edit->Replacements ||
+                                 (Fix.Transform == First.Transform && !Fix.Edit->LaunchChanges &&
+                                  !First.Edit->LaunchChanges);
+      if (!(IsIndependent && merge(Whole, *Fix.Edit)) && !Offers.empty())
+        return false;
+    }
+    Offers.push_back(Fix);
+    return true;
+  }
+
+private:
+  SourceEdit Whole;
+  std::map<Location, Offer> FirstEdits; ///< By kernel.
+};
+
 Plan planFromSources(const FixArguments &Arguments) {
-  const LintArguments Sources{Arguments.Files, Arguments.Flags, Arguments.Build};
-  Selection Chosen = selectFiles(Sources);
-  std::ranges::move(Chosen.Includers, std::back_inserter(Chosen.Commands));
-  Plan Made{{std::move(Chosen.Commands), Arguments.Flags}};
-  const GateResult Gate = checkSources(Sources);
-  for (const GradedFinding &Each : Gate.Findings)
-    if (std::optional<Offer> Fix = untimedChoice(Each.Found, Arguments.Unsafe))
-      Made.Offers.push_back(std::move(*Fix));
-  for (const KernelReport &Kernel : Gate.Checked.Kernels)
-    addRemarks(Kernel, Made);
+  const LintArguments Files{Arguments.Files, Arguments.Flags, Arguments.Build};
+  GateResult Gate = checkSources(Files);
+  Plan Made;
   for (const Note &Failure : Gate.Failures)
     Made.Failures.push_back(Failure.Message);
+  for (const GradedFinding &Each : Gate.Findings)
+    if (!Each.Found.NoEdit.empty())
+      Made.Offers.push_back(untimedChoice(Each.Found, Arguments.Unsafe));
+  Project Users(Files);
+  EditedSources Sources({Users.commands(), Arguments.Flags});
+  for (std::vector<EditedFinding> Open = editedFindingsOf(Gate); !Open.empty();) {
+    Users.renewEdits(Open, Sources.texts());
+    Round Next;
+    std::erase_if(Open, [&](const EditedFinding &Each) {
+      return Each.IsGone || Next.add(untimedChoice(*Each.Found, Arguments.Unsafe), *Each.Kernel);
+    });
+    Sources.make(Next.Offers);
+    std::ranges::move(Next.Offers, std::back_inserter(Made.Offers));
+  }
+  std::ranges::stable_sort(Made.Offers, {}, &Offer::Where);
+  takeResults(Sources, Made);
   return Made;
 }
 
@@ -73,120 +108,12 @@ Plan planFromRun(const FixArguments &Arguments) {
   for (const std::string &File : Arguments.Files)
     if (File.find_first_of("*?[") == std::string::npos && !std::filesystem::exists(File))
       throw Error("there is no file " + File);
-  Plan Made{compilationsOf(*Arguments.Run, Report, Arguments.Build, Arguments.Flags)};
-  for (const KernelReport &Kernel : Report.Kernels)
-    for (Offer &Fix : timedChoice(Kernel, Arguments.Unsafe)) {
-      if (!isNamed(Fix, Arguments.Files))
-        continue;
-      if (!Fix.Edit)
-        addRemarks(Kernel, Made);
-      Made.Offers.push_back(std::move(Fix));
-    }
+  Plan Made{timedChoice(Report, Arguments.Unsafe,
+                        [&](const Offer &Fix) { return isNamed(Fix, Arguments.Files); })};
+  EditedSources Sources(compilationsOf(*Arguments.Run, Report, Arguments.Build, Arguments.Flags));
+  Sources.make(Made.Offers);
+  takeResults(Sources, Made);
   return Made;
-}
-
-/// All the offers that are not refused, as one edit. One that clashes with it is refused.
-SourceEdit combine(std::vector<Offer> &Offers) {
-  SourceEdit Whole;
-  for (Offer &Fix : Offers)
-    if (Fix.Refusal.empty() && !merge(Whole, *Fix.Edit))
-      Fix.Refusal = "another edit changes the same code";
-  return Whole;
-}
-
-class CompileCheck {
-public:
-  explicit CompileCheck(const Plan &Work) : Builds(Work.Builds) {
-    for (const Offer &Fix : Work.Offers)
-      if (Fix.Refusal.empty())
-        Required.insert(realPath(Fix.Edit->Source));
-    Sources = Builds.sources();
-    Sources.insert(Required.begin(), Required.end());
-  }
-
-  /// The compiler's errors in the sources that read the edited files. Empty if there are none.
-  std::string errorsAfter(const SourceEdit &Edit) {
-    std::set<Path> Files;
-    std::map<std::string, std::string> Drafts;
-    for (const ChangedFile &Each : changesOf(Edit)) {
-      Files.insert(Each.File);
-      writeFile(Drafts[Each.File] = Tools.freshPath(), Each.After);
-    }
-    std::set<Path> Readers = Builds.readersOf(Files, Sources, Tools);
-    Readers.insert(Required.begin(), Required.end());
-    std::map<Path, std::future<Path>> Scans;
-    for (const Path &Source : Readers)
-      Scans[Source] = scan(Source, Drafts);
-    for (auto &[Source, Job] : Scans)
-      if (const std::string Errors = errorsOf(std::move(Job)); !Errors.empty() && compiled(Source))
-        return Errors;
-    return "";
-  }
-
-private:
-  std::future<Path> scan(const Path &Source, const std::map<std::string, std::string> &Drafts) {
-    ScanRequest Request = Builds.requestOf(Builds.commandFor(Source));
-    Request.Drafts = Drafts;
-    return Tools.scan(Request);
-  }
-
-  static std::string errorsOf(std::future<Path> Job) {
-    try {
-      Job.get();
-      return "";
-    } catch (const Error &Cause) {
-      return Cause.what();
-    }
-  }
-
-  /// Whether it did before the edit. The files that the edits were made from have to.
-  bool compiled(const Path &Source) {
-    const std::string Errors = errorsOf(scan(Source, {}));
-    if (!Errors.empty() && Required.contains(Source))
-      throw Error(fmt::format("nothing was changed, since {} does not compile here even as it is. "
-                              "Give its flags after --, or its database with -p.\n{}",
-                              Source.string(), Errors));
-    return Errors.empty();
-  }
-
-  const Compilations &Builds;
-  Compiler Tools;
-  std::set<Path> Required;
-  std::set<Path> Sources;
-};
-
-/// Refuses the edits that break the build, and returns the rest as one.
-SourceEdit editThatCompiles(Plan &Work) {
-  SourceEdit Whole = combine(Work.Offers);
-  CompileCheck Check(Work);
-  if (Whole.Replacements.empty() || Check.errorsAfter(Whole).empty())
-    return Whole;
-  Whole = {};
-  for (Offer &Fix : Work.Offers) {
-    if (!Fix.Refusal.empty())
-      continue;
-    SourceEdit Tried = Whole;
-    merge(Tried, *Fix.Edit);
-    if (const std::string Errors = Check.errorsAfter(Tried); Errors.empty()) {
-      Whole = std::move(Tried);
-    } else {
-      Fix.Refusal = "the result does not compile";
-      Work.Failures.push_back(fmt::format("the edit for {}:{} does not compile:\n{}",
-                                          shortened(Fix.Where.File), Fix.Where.Line, Errors));
-    }
-  }
-  return Whole;
-}
-
-void requireUnchanged(const Plan &Work) {
-  try {
-    for (const Offer &Fix : Work.Offers)
-      if (Fix.Refusal.empty())
-        changesOf(*Fix.Edit);
-  } catch (const Error &Cause) {
-    throw Error(std::string(Cause.what()) +
-                ", so nothing was changed. Build and run again, or name only the other files.");
-  }
 }
 
 void putOffer(Terminal &Out, const Offer &Fix, bool OnlyPrint) {
@@ -196,7 +123,7 @@ void putOffer(Terminal &Out, const Offer &Fix, bool OnlyPrint) {
           : OnlyPrint ? "would fix: "
                       : "fixed: ",
           IsMade ? Ink::Gain : Ink::Remark);
-  Out.put(Fix.Advice);
+  Out.put(fmt::format("{}", fmt::join(Fix.Advice, "; then ")));
   if (Fix.Gain)
     Out.put(fmt::format(" ({}, {})", formatRatio(Fix.Gain->Value), nameOf(Fix.Gain->From)));
   Out.endLine();
@@ -208,19 +135,17 @@ void putOffer(Terminal &Out, const Offer &Fix, bool OnlyPrint) {
     Out.put("  note: " + Fix.Edit->Risk).endLine();
 }
 
-void tell(const Plan &Work, size_t Files, bool OnlyPrint) {
+void tell(const Plan &Work, bool OnlyPrint) {
   std::FILE *Stream = OnlyPrint ? stderr : stdout;
   Terminal Out(colourFor(Stream));
   // The instances of a template, and the kernels that share a helper, have the same findings.
-  std::set<std::tuple<Location, std::string, bool>> Told;
+  std::set<std::tuple<Location, std::vector<std::string>, bool>> Told;
   size_t Made = 0;
   for (const Offer &Fix : Work.Offers)
     if (Told.emplace(Fix.Where, Fix.Advice, Fix.Refusal.empty()).second) {
       putOffer(Out, Fix, OnlyPrint);
       Made += Fix.Refusal.empty();
     }
-  for (const std::string &Remark : Work.Remarks)
-    Out.put(Remark).endLine();
   print(Stream, Out.text());
 
   Terminal Summary(colourFor(stderr));
@@ -230,17 +155,16 @@ void tell(const Plan &Work, size_t Files, bool OnlyPrint) {
       Summary.put(Line).endLine();
   }
   Summary.put(fmt::format("{} {} in {}; {} left", formatCount(Made, "edit", "edits"),
-                          OnlyPrint ? "to make" : "made", formatCount(Files, "file", "files"),
-                          Told.size() - Made));
+                          OnlyPrint ? "to make" : "made",
+                          formatCount(Work.Changes.size(), "file", "files"), Told.size() - Made));
   print(stderr, Summary.endLine().text());
 }
 
 } // namespace
 
 int fix(const FixArguments &Arguments) {
-  Plan Work = Arguments.Run ? planFromRun(Arguments) : planFromSources(Arguments);
-  requireUnchanged(Work);
-  const std::vector<ChangedFile> Changes = changesOf(editThatCompiles(Work));
+  const Plan Work = Arguments.Run ? planFromRun(Arguments) : planFromSources(Arguments);
+  const std::vector<ChangedFile> &Changes = Work.Changes;
   if (Arguments.OnlyPrint) {
     const Path Folder = folderFor(Changes);
     print(stdout, unifiedDiff(Changes, Folder, 3));
@@ -249,7 +173,7 @@ int fix(const FixArguments &Arguments) {
   } else {
     writeChanges(Changes);
   }
-  tell(Work, Changes.size(), Arguments.OnlyPrint);
+  tell(Work, Arguments.OnlyPrint);
   return Work.Failures.empty() ? 0 : CouldNotRun;
 }
 

@@ -1,4 +1,4 @@
-gpuopt_unit_test(repair ComparisonTest.cpp PatchTest.cpp USES gpuopt_repair)
+gpuopt_unit_test(repair ChoiceTest.cpp ComparisonTest.cpp PatchTest.cpp USES gpuopt_repair)
 
 add_executable(made-up-run MadeUpRun.cpp)
 target_compile_options(made-up-run PRIVATE -O0)

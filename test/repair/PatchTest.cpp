@@ -1,5 +1,4 @@
 #include "toolchain/Patch.h"
-#include "cli/repair/Choice.h"
 #include "support/Subprocess.h"
 
 #include <gmock/gmock.h>
@@ -67,41 +66,6 @@ TEST(Patch, GitMakesTheSameFilesOfTheDiff) {
       .finish(Seconds(60));
   for (const ChangedFile &Each : Changes)
     ASSERT_EQ(readFile(Each.File), Each.After) << Each.File;
-}
-
-Finding timed(const std::string &Advice, double Gain, std::optional<SourceEdit> Edit) {
-  return {
-      .Advice = Advice, .Gain = Speedup{Gain, Gain * 0.98, Gain * 1.02}, .Edit = std::move(Edit)};
-}
-
-std::vector<std::string> madeOf(const KernelReport &Kernel, bool Unsafe = false) {
-  std::vector<std::string> Advice;
-  for (const Offer &Fix : timedChoice(Kernel, Unsafe))
-    if (Fix.Refusal.empty())
-      Advice.push_back(Fix.Advice);
-  return Advice;
-}
-
-TEST(Choice, TakesOnlyWhatWasTimedAsAGain) {
-  KernelReport Kernel{.Findings = {timed("best", 3, editAt(0, 1, "a")),
-                                   timed("next", 2, editAt(2, 1, "b")),
-                                   timed("useless", 1.01, editAt(4, 1, "c"))}};
-  EXPECT_THAT(madeOf(Kernel), testing::ElementsAre("best"));
-  Kernel.Combined = {{"best", "next"}};
-  EXPECT_THAT(madeOf(Kernel), testing::ElementsAre("best", "next"));
-  Kernel.Findings[0].Gain->From = Basis::Modelled;
-  EXPECT_THAT(madeOf(Kernel, true), testing::ElementsAre("next"));
-  Kernel.Findings[1].Edit->Partial = true;
-  EXPECT_THAT(madeOf(Kernel), testing::IsEmpty());
-  EXPECT_THAT(madeOf(Kernel, true), testing::ElementsAre("next"));
-}
-
-TEST(Choice, FallsBackOnAnAlternativeThatHasAnEdit) {
-  KernelReport Kernel{.Findings = {timed("by hand", 3, std::nullopt)}};
-  Kernel.Findings[0].Alternatives = {
-      {.Advice = "slower", .Gain = Speedup{0.9}, .Edit = editAt(0, 1, "a")},
-      {.Advice = "local", .Gain = Speedup{2, 2, 2}, .Edit = editAt(0, 1, "b")}};
-  EXPECT_THAT(madeOf(Kernel), testing::ElementsAre("local"));
 }
 
 } // namespace

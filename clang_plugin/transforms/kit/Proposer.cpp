@@ -82,7 +82,7 @@ class Users {
 public:
   Users(const std::vector<Proposer::File> &Files, const TransformRequest &Request,
         const std::string &Unread)
-      : Files(Files), Context{.Request = &Request} {
+      : Files(Files), Unread(Unread), Context{.Request = &Request} {
     const SourceFacts &Own = Files.at(0).Read;
     const auto Found = std::ranges::find(Own.Kernels, portableName(Request.Symbol),
                                          [](auto &Each) { return portableName(Each.Symbol); });
@@ -130,6 +130,8 @@ private:
         Own.push_back(Other);
         if (Other != &Kernel)
           Instances.emplace_back(Code, *Other, Context);
+      } else if (&Each != &Files.front()) {
+        Strangers.emplace_back(Code, *Other, Context);
       }
     for (const DeclRefExpr *Mention : Code.KernelUses) {
       const auto *Other = dyn_cast<FunctionDecl>(Mention->getDecl());
@@ -242,9 +244,30 @@ private:
     throw Error("cannot find " + Name + " again");
   }
 
+  /// A transform sees only its own file, and a helper in a header may serve the kernels of others.
+  void heedOtherFiles(Proposal &Made) const {
+    const auto Assume = [&](const std::string &What) {
+      Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + What;
+    };
+    const auto Stranger = llvm::find_if(Strangers, [&](const KernelCode &Other) {
+      return llvm::any_of(Made.Replacements, [&](auto &Change) { return liesIn(Other, Change); });
+    });
+    if (Stranger != Strangers.end()) {
+      const std::string Name = Stranger->function().getNameAsString();
+      if (Made.Relaunch)
+        throw Refusal("it changes code that " + Name + " runs too, in another file");
+      Assume("it also suits " + Name + ", which runs the same code in another file");
+    }
+    const FunctionDecl &Kernel = Instances.front().function();
+    if (!Unread.empty() && (Kernel.isTemplateInstantiation() ||
+                            !Files[0].Code.sources().isInMainFile(Kernel.getLocation())))
+      Assume("it also suits " + Unread + ", which cannot be read");
+  }
+
   /// Writes its launches, and lays it out.
   void complete(Offers::Offer &One) const {
     Proposal &Made = One.Made;
+    heedOtherFiles(Made);
     Made.OnlyLaunch =
         Made.Replacements.empty() && Made.Relaunch && Made.Relaunch->Arguments.empty();
     if (One.NeedsLaunchesWritten && !Context.UnseenLaunch.empty())
@@ -281,8 +304,10 @@ private:
   }
 
   const std::vector<Proposer::File> &Files;
+  const std::string &Unread;
   KernelContext Context;
   std::deque<KernelCode> Instances; ///< The one that was asked for comes first.
+  std::deque<KernelCode> Strangers; ///< The other kernels of the other files.
   std::vector<std::vector<const FunctionDecl *>> Declarations; ///< For each file.
 };
 
