@@ -1,5 +1,6 @@
 /// Declares a kernel's pointer parameters __restrict__: see docs/transforms/restrict.md.
 #include "analyzers/Relaunch.h"
+#include "clang_plugin/transforms/kit/Aliases.h"
 #include "clang_plugin/transforms/kit/Effects.h"
 #include "clang_plugin/transforms/math/NestedEdit.h"
 
@@ -16,39 +17,10 @@ struct Pointer {
   std::string name() const { return Input->getNameAsString(); }
 };
 
-/// The host's expression that Value points into, without casts, offsets and copies.
-const Expr &originOf(const Expr &Value) {
-  const Expr &Node = *bare(Value).IgnoreParenCasts();
-  if (const auto *Both = dyn_cast<BinaryOperator>(&Node); Both && Both->isAdditiveOp())
-    return originOf(Both->getLHS()->getType()->isPointerType() ? *Both->getLHS() : *Both->getRHS());
-  if (const auto *One = dyn_cast<UnaryOperator>(&Node); One && One->getOpcode() == UO_AddrOf)
-    if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&bare(*One->getSubExpr())))
-      return originOf(*Element->getBase());
-  if (const VarDecl *Copy = variableOf(Node);
-      Copy && Copy->isLocalVarDecl() && Copy->hasInit() && !mentions(*Copy->getInit(), *Copy))
-    if (const Expr &Earlier = originOf(*Copy->getInit()); isa<DeclRefExpr, MemberExpr>(Earlier))
-      return Earlier;
-  return Node;
-}
-
 void requireApartInSource(const KernelCode &Kernel, const Pointer &Written, const Pointer &Other) {
-  const unsigned First = Written.Input->getFunctionScopeIndex();
-  const unsigned Second = Other.Input->getFunctionScopeIndex();
-  for (const CUDAKernelCallExpr *Launch : Kernel.survey().Launches) {
-    const FunctionDecl *Callee = Launch->getDirectCallee();
-    if (!Callee || &patternOf(*Callee) != &patternOf(Kernel.function()) ||
-        std::max(First, Second) >= Launch->getNumArgs())
-      continue;
-    const Expr &One = *Launch->getArg(First);
-    const Expr &Two = *Launch->getArg(Second);
-    // Two parts of one allocation may be apart, which a run's check can tell.
-    const bool Coincide = Kernel.seen()
-                              ? Expr::isSameComparisonOperand(&One, &Two)
-                              : Expr::isSameComparisonOperand(&originOf(One), &originOf(Two));
-    if (Coincide && !One.isNullPointerConstant(Kernel.context(), Expr::NPC_NeverValueDependent))
-      throw Refusal(fmt::format("the launch on line {} passes one buffer as both {} and {}",
-                                Kernel.lineOf(*Launch), Written.name(), Other.name()));
-  }
+  if (const std::optional<unsigned> Line = lineThatAliases(Kernel, Written.Input, Other.Input))
+    throw Refusal(fmt::format("the launch on line {} passes one buffer as both {} and {}", *Line,
+                              Written.name(), Other.name()));
 }
 
 void requireApartInRun(const KernelCode &Kernel, const Pointer &Written, const Pointer &Other) {

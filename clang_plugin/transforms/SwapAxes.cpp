@@ -1,5 +1,6 @@
 /// Exchanges x with another axis of the launch, so that neighbouring lanes walk along memory.
 #include "clang_plugin/transforms/launch/Coverage.h"
+#include "clang_plugin/transforms/launch/Reordering.h"
 #include "clang_plugin/transforms/launch/Strides.h"
 
 namespace gpuopt::transform {
@@ -93,10 +94,12 @@ void swapAxes(const KernelCode &Kernel, Offers &Out) {
   const double Gain = gainFromScatter(Scatter(0), Scatter(*Best));
   Out.add(fmt::format("axis={} scope=indices", "xyz"[*Best]), [&](Draft &Edit) {
     swapIndices(Threads, *Best, Edit);
+    noteReordering(Threads, Edit);
     Edit.promise(Gain);
   });
   Out.add(fmt::format("axis={} scope=threads", "xyz"[*Best]), [&](Draft &Edit) {
     swapThreads(Threads, *Best, Edit);
+    noteReordering(Threads, Edit);
     Edit.promise(std::max(0.8 * Gain, 1.02));
   });
 }

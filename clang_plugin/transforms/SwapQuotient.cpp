@@ -1,5 +1,6 @@
 /// Splits a flat index the other way round, so that neighbouring lanes walk along memory.
 #include "clang_plugin/transforms/launch/Coverage.h"
+#include "clang_plugin/transforms/launch/Reordering.h"
 #include "clang_plugin/transforms/launch/Strides.h"
 
 namespace gpuopt::transform {
@@ -192,6 +193,7 @@ void swapQuotient(const KernelCode &Kernel, Offers &Out) {
     if (After < Before)
       Out.add(fmt::format("line={}", Kernel.lineOf(*Each.Quotients.front())), [&](Draft &Edit) {
         Swapper(Threads, Each, Edit).write();
+        noteReordering(Threads, Edit);
         Edit.promise(gainFromScatter(Before, After));
       });
   }

@@ -1,6 +1,7 @@
 #include "clang_plugin/transforms/packing/Elements.h"
 
 #include "analyzers/Relaunch.h"
+#include "clang_plugin/transforms/kit/Aliases.h"
 
 namespace gpuopt::transform::packing {
 
@@ -84,7 +85,8 @@ bool canAssumeApart(const KernelCode &Kernel, const Address &First, const Addres
                     std::vector<std::string> &Assumed) {
   if (!mayAlias(First, Second))
     return true;
-  if (!First.Root || !Second.Root || First.Name == Second.Name)
+  if (!First.Root || !Second.Root || First.Name == Second.Name ||
+      lineThatAliases(Kernel, First.Root, Second.Root))
     return false;
   const Observed *Seen = Kernel.seen();
   if (Seen && Seen->BufferBytes.contains(First.Name) && Seen->BufferBytes.contains(Second.Name) &&

@@ -1,6 +1,7 @@
 #include "clang_plugin/transforms/serial/Overlaps.h"
 
 #include "analyzers/Relaunch.h"
+#include "clang_plugin/transforms/kit/Aliases.h"
 
 namespace gpuopt::transform::serial {
 
@@ -57,7 +58,7 @@ bool Overlaps::wereTheSame(const Address &First, const Address &Second) const {
     return evaluate(term::argument(Given->Offset, Given->Bytes),
                     {.Arguments = Kernel.seen()->Arguments});
   };
-  return First.Name == Second.Name ||
+  return First.Name == Second.Name || lineThatAliases(Kernel, First.Root, Second.Root) ||
          (PointerOf(First).value_or(0) != 0 && PointerOf(First) == PointerOf(Second));
 }
 

@@ -1,6 +1,7 @@
 #include "clang_plugin/transforms/split/Turns.h"
 
 #include "analyzers/Relaunch.h"
+#include "clang_plugin/transforms/kit/Aliases.h"
 #include "clang_plugin/transforms/reductions/Collectives.h"
 #include "clang_plugin/transforms/serial/MovedPointers.h"
 
@@ -16,7 +17,8 @@ bool wereEqual(const KernelCode &Kernel, const Address &First, const Address &Se
     return evaluate(term::argument(Given->Offset, Given->Bytes),
                     {.Arguments = Kernel.seen()->Arguments});
   };
-  return ValueOf(First) != 0 && ValueOf(First) == ValueOf(Second);
+  return (ValueOf(First) != 0 && ValueOf(First) == ValueOf(Second)) ||
+         lineThatAliases(Kernel, First.Root, Second.Root);
 }
 
 class TurnChecker {

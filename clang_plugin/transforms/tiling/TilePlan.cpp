@@ -1,5 +1,6 @@
 #include "clang_plugin/transforms/tiling/TilePlan.h"
 
+#include "clang_plugin/transforms/kit/Aliases.h"
 #include "clang_plugin/transforms/serial/MovedPointers.h"
 
 namespace gpuopt::transform::tiling {
@@ -282,6 +283,9 @@ void TilePlan::assumeDisjoint(const Effects &Done) {
   const std::vector<MemoryAccess> Whole = effectsOf(Kernel, Kernel.body()).Accesses;
   std::map<std::string, std::set<std::string>> Others;
   const auto Require = [&](const Address &Written, const Address &Other) {
+    if (const std::optional<unsigned> Line = lineThatAliases(Kernel, Written.Root, Other.Root))
+      throw Refusal(fmt::format("the launch on line {} passes one buffer as both {} and {}", *Line,
+                                Written.Name, Other.Name));
     if (Written.Name != Other.Name && mayAlias(Written, Other))
       Others[Written.Name].insert(Other.Name);
   };
