@@ -3,6 +3,8 @@
 #include "toolchain/Drafts.h"
 #include "toolchain/Patch.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 namespace gpuopt {
@@ -10,6 +12,15 @@ namespace {
 
 /// An edit that promises less may as well lose, which only a trial can tell.
 constexpr double LeastPromise = 1.1;
+constexpr const char *GainUnknown = "only a run can tell whether an edit pays";
+
+/// These only show room for a gain. Their edits restructure a kernel, and often lose.
+bool needsTrial(Fault Cause) {
+  using enum Fault;
+  return llvm::is_contained({NarrowAccess, LittleWork, UnsharedReuse, Synchronising, SerialLoads,
+                             FewThreads, InvariantWork},
+                            Cause);
+}
 
 bool isProved(const Proposal &Made) {
   return Made.Class == FixClass::Exact && Made.Assumes.empty();
@@ -34,11 +45,12 @@ const Proposal *bestOf(const std::vector<const Proposal *> &Offers) {
 }
 
 std::string whyNoEdit(Fault Cause, const std::vector<const Proposal *> &Answers) {
-  for (const Proposal *Each : Answers)
-    if (!Each->Refusal.empty())
+  // A transform's last way is its least demanding, so that refusal says most.
+  for (const Proposal *Each : llvm::reverse(Answers))
+    if (!Each->Refusal.empty() && Each->Transform == Answers[0]->Transform)
       return Each->Refusal;
   if (!Answers.empty())
-    return "only a run can tell whether an edit pays";
+    return GainUnknown;
   return Cause == Fault::Interleaved
              ? "it changes the layout of a global buffer, which the host and other kernels share"
              : "no transform fits this code without a run";
@@ -83,7 +95,9 @@ void addUntimedEdits(Rewriter &Sources, const KernelSource &Kernel,
   TransformRequest Request{.Symbol = Kernel.Symbol};
   std::vector<Diagnosis *> Led;
   for (Diagnosis &Each : Diagnoses)
-    if (Each.Cause) {
+    if (Each.Cause && needsTrial(*Each.Cause)) {
+      Each.Found.NoEdit = GainUnknown;
+    } else if (Each.Cause) {
       Request.Leads.push_back(leadOf(Each));
       Led.push_back(&Each);
     }

@@ -20,7 +20,7 @@ Offer offerOf(const Location &Where, const Alternative &Fix) {
 std::vector<Offer> offersOf(const Finding &Found) {
   std::vector<Offer> All{{Found.Where, {Found.Advice}, Found.Gain, Found.Edit, Found.Transform}};
   if (!Found.Edit)
-    All[0].Refusal = ByHand + (Found.NoEdit.empty() ? "" : ": " + Found.NoEdit);
+    All[0].Refusal = Found.NoEdit.empty() ? ByHand : "no edit: " + Found.NoEdit;
   for (const Alternative &Other : Found.Alternatives)
     All.push_back(offerOf(Found.Where, Other));
   return All;
@@ -55,8 +55,8 @@ std::string refusalOfTimed(const Offer &Fix, bool Unsafe) {
     return Fix.Refusal;
   if (Fix.Gain->From != Basis::Timed)
     return "its gain is modelled, not timed";
-  if (Fix.Gain->Agreement == Outputs::NotComparable && !Fix.Edit->Risk.empty() && !Unsafe)
-    return "it needs --unsafe: its outputs could not be compared, and " + Fix.Edit->Risk;
+  if (Fix.Gain->Agreement == Outputs::NotComparable)
+    return "its outputs could not be compared";
   if (Fix.Edit->Partial && !Unsafe)
     return "it needs --unsafe, since it leaves work to do by hand: " + Fix.Edit->Risk;
   return "";

@@ -36,9 +36,10 @@ static SourceEdit withRealPaths(SourceEdit Edit) {
   return Edit;
 }
 
-void EditedSources::make(std::vector<Offer> &Offers) {
-  SourceEdit Whole;
+std::set<size_t> EditedSources::make(std::vector<Offer> &Offers, OnConflict Policy) {
   std::set<Path> Required;
+  SourceEdit Whole;
+  bool AllFit = true;
   for (Offer &Fix : Offers) {
     if (!Fix.Refusal.empty())
       continue;
@@ -47,18 +48,24 @@ void EditedSources::make(std::vector<Offer> &Offers) {
       if (!Originals.contains(File))
         Originals[File] = readFile(File);
     Required.insert(realPath(Fix.Edit->Source));
-    if (!merge(Whole, *Fix.Edit))
-      Fix.Refusal = "another edit changes the same code";
+    AllFit &= merge(Whole, *Fix.Edit);
   }
-  if (!Whole.Replacements.empty() && !errorsAfter(Whole, Required).empty()) {
+  std::set<size_t> Postponed;
+  if (!AllFit || (!Whole.Replacements.empty() && !errorsAfter(Whole, Required).empty())) {
     Whole = {};
-    for (Offer &Fix : Offers) {
+    for (size_t Index = 0; Index < Offers.size(); ++Index) {
+      Offer &Fix = Offers[Index];
       if (!Fix.Refusal.empty())
         continue;
       SourceEdit Tried = Whole;
-      merge(Tried, *Fix.Edit);
-      if (const std::string Errors = errorsAfter(Tried, Required); Errors.empty()) {
+      const bool Fits = merge(Tried, *Fix.Edit);
+      const std::string Errors = Fits ? errorsAfter(Tried, {realPath(Fix.Edit->Source)}) : "";
+      if (Fits && Errors.empty()) {
         Whole = std::move(Tried);
+      } else if (Policy == OnConflict::Postpone && !Whole.Replacements.empty()) {
+        Postponed.insert(Index);
+      } else if (!Fits) {
+        Fix.Refusal = "another edit changes the same code";
       } else {
         Fix.Refusal = "the result does not compile";
         Failures.emplace_back(Fix.Where, Errors);
@@ -66,6 +73,7 @@ void EditedSources::make(std::vector<Offer> &Offers) {
     }
   }
   Texts = withEdit(Texts, Whole);
+  return Postponed;
 }
 
 std::vector<ChangedFile> EditedSources::changes() const {

@@ -12,10 +12,13 @@ class EditedSources {
 public:
   explicit EditedSources(Compilations Builds) : Builds(std::move(Builds)) {}
 
-  /// Makes the edits of the offers that are not refused, which must be made for texts(). One that
-  /// clashes with an earlier one, or breaks a source that reads it, is refused. Throws Error if a
-  /// file has changed, or did not compile as it was.
-  void make(std::vector<Offer> &Offers);
+  /// What becomes of an edit that does not fit, or does not compile, on top of earlier ones.
+  enum class OnConflict : uint8_t { Refuse, Postpone };
+
+  /// Makes the edits of the offers that are not refused, which must be made for texts(), and
+  /// refuses one that breaks a source. Returns the indices of those that it postponed. Throws Error
+  /// if a file has changed, or did not compile as it was.
+  std::set<size_t> make(std::vector<Offer> &Offers, OnConflict Policy);
 
   const Drafts &texts() const { return Texts; }
   std::vector<ChangedFile> changes() const;

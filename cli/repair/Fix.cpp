@@ -33,32 +33,42 @@ void takeResults(const EditedSources &Sources, Plan &Into) {
                                         shortened(Where.File), Where.Line, Errors));
 }
 
-/// Edits that were written for the same texts, and can be made together.
-class Round {
-public:
+/// What a transform has proved may not hold after another's edit, or with another launch.
+bool areIndependent(const Offer &First, const Offer &Next) {
+  return Next.Edit->Replacements == First.Edit->Replacements ||
+         (Next.Transform == First.Transform && !Next.Edit->LaunchChanges &&
+          !First.Edit->LaunchChanges);
+}
+
+/// Settles the findings whose edits can be made together. Returns the others, whose edits have to
+/// be written again for the new texts.
+std::vector<EditedFinding> makeSome(const std::vector<EditedFinding> &Open, bool Unsafe,
+                                    EditedSources &Sources, std::vector<Offer> &Settled) {
+  std::vector<EditedFinding> Taken;
+  std::vector<EditedFinding> Later;
   std::vector<Offer> Offers;
-
-  /// False if the edit has to be written again, for the text that this round leaves. The first is
-  /// always taken.
-  bool add(const Offer &Fix, const KernelReport &Kernel) {
-    if (Fix.Refusal.empty()) {
-      const Offer &First =
-          FirstEdits.try_emplace({Kernel.File, Kernel.Line.value_or(0)}, Fix).first->second;
-      // What a transform has proved may not hold after another's edit, or with another launch.
-      const bool IsIndependent = Fix.Edit->Replacements == First.Edit->Replacements ||
-                                 (Fix.Transform == First.Transform && !Fix.Edit->LaunchChanges &&
-                                  !First.Edit->LaunchChanges);
-      if (!(IsIndependent && merge(Whole, *Fix.Edit)) && !Offers.empty())
-        return false;
+  std::map<Location, Offer> FirstOfKernel;
+  for (const EditedFinding &Each : Open) {
+    if (Each.IsGone)
+      continue;
+    const Offer Fix = untimedChoice(*Each.Found, Unsafe);
+    const Location Kernel{Each.Kernel->File, Each.Kernel->Line.value_or(0)};
+    if (Fix.Refusal.empty() &&
+        !areIndependent(FirstOfKernel.try_emplace(Kernel, Fix).first->second, Fix)) {
+      Later.push_back(Each);
+    } else {
+      Taken.push_back(Each);
+      Offers.push_back(Fix);
     }
-    Offers.push_back(Fix);
-    return true;
   }
-
-private:
-  SourceEdit Whole;
-  std::map<Location, Offer> FirstEdits; ///< By kernel.
-};
+  const std::set<size_t> Postponed = Sources.make(Offers, EditedSources::OnConflict::Postpone);
+  for (size_t Index = 0; Index < Offers.size(); ++Index)
+    if (Postponed.contains(Index))
+      Later.push_back(Taken[Index]);
+    else
+      Settled.push_back(std::move(Offers[Index]));
+  return Later;
+}
 
 Plan planFromSources(const FixArguments &Arguments) {
   const LintArguments Files{Arguments.Files, Arguments.Flags, Arguments.Build};
@@ -73,12 +83,7 @@ Plan planFromSources(const FixArguments &Arguments) {
   EditedSources Sources({Users.commands(), Arguments.Flags});
   for (std::vector<EditedFinding> Open = editedFindingsOf(Gate); !Open.empty();) {
     Users.renewEdits(Open, Sources.texts());
-    Round Next;
-    std::erase_if(Open, [&](const EditedFinding &Each) {
-      return Each.IsGone || Next.add(untimedChoice(*Each.Found, Arguments.Unsafe), *Each.Kernel);
-    });
-    Sources.make(Next.Offers);
-    std::ranges::move(Next.Offers, std::back_inserter(Made.Offers));
+    Open = makeSome(Open, Arguments.Unsafe, Sources, Made.Offers);
   }
   std::ranges::stable_sort(Made.Offers, {}, &Offer::Where);
   takeResults(Sources, Made);
@@ -111,7 +116,7 @@ Plan planFromRun(const FixArguments &Arguments) {
   Plan Made{timedChoice(Report, Arguments.Unsafe,
                         [&](const Offer &Fix) { return isNamed(Fix, Arguments.Files); })};
   EditedSources Sources(compilationsOf(*Arguments.Run, Report, Arguments.Build, Arguments.Flags));
-  Sources.make(Made.Offers);
+  Sources.make(Made.Offers, EditedSources::OnConflict::Refuse);
   takeResults(Sources, Made);
   return Made;
 }

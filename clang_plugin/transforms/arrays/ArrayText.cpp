@@ -23,6 +23,42 @@ bool isTargetOfAtomic(const KernelCode &Kernel, const Expr &Element) {
          Kernel.survey().sources().isInSystemHeader(Call->getDirectCallee()->getLocation());
 }
 
+/// True if the lvalue, or a reference that is bound to it, is cast to another type or has its
+/// address taken. It may then stand for more than itself.
+bool isReinterpreted(const KernelCode &Kernel, const Expr &Place, unsigned Depth = 0) {
+  constexpr unsigned MostReferences = 16;
+  const auto Through = [&](const VarDecl &Name) {
+    return Name.getType()->isReferenceType() &&
+           (Depth == MostReferences ||
+            llvm::any_of(Kernel.mentionsOf(Name), [&](const DeclRefExpr *Mention) {
+              return isReinterpreted(Kernel, *Mention, Depth + 1);
+            }));
+  };
+  const Stmt *Above = Kernel.parentOf(Place);
+  if (const auto *Cast = dyn_cast_or_null<CastExpr>(Above);
+      Cast && Cast->getCastKind() == CK_LValueBitCast)
+    return true;
+  if (const auto *One = dyn_cast_or_null<UnaryOperator>(Above);
+      One && One->getOpcode() == UO_AddrOf)
+    return !isTargetOfAtomic(Kernel, Place);
+  if (isa_and_nonnull<ReturnStmt>(Above))
+    return true;
+  if (isa_and_nonnull<DeclStmt>(Above))
+    return llvm::any_of(declaredIn(*Above), [&](const VarDecl *Each) {
+      return Each->getInit() == &Place && Through(*Each);
+    });
+  if (isa_and_nonnull<CallExpr, CXXConstructExpr>(Above))
+    for (const FunctionDecl *Callee : calledBy(*Above))
+      if (const FunctionDecl *Defined = Callee->getDefinition();
+          llvm::is_contained(Kernel.functions(), Defined) &&
+          llvm::any_of(Defined->parameters(),
+                       [&](const ParmVarDecl *Input) { return Through(*Input); }))
+        return true;
+  const auto *Whole = dyn_cast_or_null<Expr>(Above);
+  return Whole && Whole->isGLValue() && !Whole->getType()->isArrayType() &&
+         isReinterpreted(Kernel, *Whole, Depth);
+}
+
 /// Throws Refusal if the declaration's text is also used where this kernel cannot see it.
 void requireNoOtherUse(const KernelCode &Kernel, const VarDecl &Array) {
   const auto *Owner = dyn_cast_or_null<FunctionDecl>(Array.getParentFunctionOrMethod());
@@ -79,7 +115,8 @@ std::vector<ElementUse> elementUsesOf(const KernelCode &Kernel, const VarDecl &A
                                   Kernel.lineOf(*Mention), Array.getNameAsString()));
       Use.Indices.push_back(Use.Whole->getIdx());
     }
-    if (Kernel.useOf(*Use.Whole) == Use::Escape && !isTargetOfAtomic(Kernel, *Use.Whole))
+    if ((Kernel.useOf(*Use.Whole) == Use::Escape && !isTargetOfAtomic(Kernel, *Use.Whole)) ||
+        isReinterpreted(Kernel, *Use.Whole))
       throw Refusal(fmt::format("line {} takes the address of an element of {}, and may reach "
                                 "others through it",
                                 Kernel.lineOf(*Mention), Array.getNameAsString()));

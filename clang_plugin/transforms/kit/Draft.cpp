@@ -4,6 +4,7 @@
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
 
 namespace gpuopt::transform {
 namespace {
@@ -15,6 +16,18 @@ bool hasWord(StringRef Text, StringRef Word) {
   for (size_t At = Text.find(Word); At != StringRef::npos; At = Text.find(Word, At + 1))
     if (!IsLetter(At - 1) && !IsLetter(At + Word.size()))
       return true;
+  return false;
+}
+
+/// Also in code that this build skips, but not in a comment or a string.
+bool hasIdentifier(const Survey &Code, FileID File, StringRef Name) {
+  Lexer Raw(File, Code.sources().getBufferOrFake(File), Code.sources(), Code.Context.getLangOpts());
+  Token Next;
+  for (bool Ended = false; !Ended;) {
+    Ended = Raw.LexFromRawLexer(Next);
+    if (Next.is(tok::raw_identifier) && Next.getRawIdentifier() == Name)
+      return true;
+  }
   return false;
 }
 
@@ -229,7 +242,7 @@ std::string Draft::needHelper(const KernelCode &Kernel, const std::string &Name,
     if (Declared.contains(Chosen) || StringRef(Content).contains(withoutBlanks(Definition)))
       return Chosen;
     IdentifierInfo &Known = Code.Context.Idents.get(Chosen);
-    if (Known.hadMacroDefinition() || hasWord(Sources.getBufferData(Place.File), Chosen) ||
+    if (Known.hadMacroDefinition() || hasIdentifier(Code, Place.File, Chosen) ||
         !Code.Context.getTranslationUnitDecl()->lookup(&Known).empty())
       continue;
     Declared.insert(Chosen);

@@ -36,11 +36,11 @@ template __global__ void generic(double *, int);
 
 // T(0.1) would be zero for int.
 // CHECK: v[0] = v[1] * 0.1; }
-// SAID-DAG: by hand: the same code is also used where it is meant to be double
+// SAID-DAG: no edit: the same code is also used where it is meant to be double
 template <class T> __global__ void mixed(T *v) { v[0] = v[1] * 0.1; }
 template __global__ void mixed(float *);
 template __global__ void mixed(int *);
 
 // CHECK: v[0] = BLEND(v[1], v[2]);
-// SAID-DAG: by hand: it would change the definition of the macro BLEND
+// SAID-DAG: no edit: it would change the definition of the macro BLEND
 __global__ void inMacro(float *v) { v[0] = BLEND(v[1], v[2]); }

@@ -1,7 +1,7 @@
 // No array is padded where code depends on its layout or a limit would be passed, even with --unsafe.
 // RUN: %copy && cp a.cu old.cu
 // RUN: gpuopt fix --unsafe a.cu | FileCheck %s --implicit-check-not=fixed:
-// RUN: diff old.cu a.cu | grep -c '^>' | grep -x 1 && grep -F 'first[95][64 + 1]' a.cu
+// RUN: sed 's/first.95..64/& + 1/' old.cu | cmp - a.cu
 #define TURN(t) t[threadIdx.y][threadIdx.x] = v[threadIdx.x]; __syncthreads(); v[threadIdx.x] = t[threadIdx.x][threadIdx.y]
 
 // There is room for one padding.
@@ -55,6 +55,14 @@ __global__ void wide(float *v) {
   v[threadIdx.x] += loadFour(&tile[threadIdx.y][threadIdx.x % 8 * 4]).w;
 }
 
+// CHECK: takes the address of an element
+__device__ float after(const float &element) { return (&element)[32]; }
+__global__ void byReference(float *v) {
+  __shared__ float tile[32][32];
+  TURN(tile);
+  v[threadIdx.x] += after(tile[threadIdx.y / 2][threadIdx.x]);
+}
+
 void launch(float *v) {
   const dim3 block(32, 32);
   twoArrays<<<64, block>>>(v);
@@ -62,5 +70,6 @@ void launch(float *v) {
   inMacro<<<64, block>>>(v);
   rangeFor<<<64, block>>>(v);
   byLength<<<64, block>>>(v);
+  byReference<<<64, block>>>(v);
   wide<<<64, block>>>(v);
 }

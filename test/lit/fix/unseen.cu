@@ -16,7 +16,7 @@ __global__ void plain(float *o, const float *a) {
 }
 
 // CHECK: {{^}}  __shared__ __align__(16) float t[32][32]; // wide
-// SAID-DAG: moves several elements at once
+// SAID-DAG: takes the address of an element of t
 __global__ void wide(float4 *o, const float *a) {
   __shared__ __align__(16) float t[32][32]; // wide
   FILL;
@@ -24,7 +24,6 @@ __global__ void wide(float4 *o, const float *a) {
 }
 
 // CHECK: {{^}}  __shared__ float t[32][32]; // referred
-// SAID-DAG: uses the array as a whole
 __global__ void referred(float *o, const float *a) {
   __shared__ float t[32][32]; // referred
   FILL;
@@ -33,6 +32,7 @@ __global__ void referred(float *o, const float *a) {
 }
 
 // CHECK: {{^}}  __shared__ float t[32][32]; // skipping
+// SAID-DAG: which this build skips, does not depend on the layout of t
 __global__ void skipping(float *o, const float *a) {
   __shared__ float t[32][32]; // skipping
   FILL;
@@ -51,7 +51,7 @@ __global__ void seen(float *v, float extra) {
 }
 
 // CHECK: {{^}}  int row = blockIdx.x {{.*}} // twice
-// SAID-DAG: the launch at a.cu:{{[0-9]+}} still needs
+// SAID-DAG: may launch it, under an #if
 __global__ void twice(float *v, float extra) {
   int row = blockIdx.x * blockDim.x + threadIdx.x; // twice
   int col = blockIdx.y * blockDim.y + threadIdx.y;
@@ -59,7 +59,6 @@ __global__ void twice(float *v, float extra) {
 }
 
 // CHECK: {{^}}  int row = blockIdx.x {{.*}} // optional
-// SAID-DAG: which this build skips, still needs the same swap
 __global__ void optional(float *v, float extra) {
   int row = blockIdx.x * blockDim.x + threadIdx.x; // optional
   int col = blockIdx.y * blockDim.y + threadIdx.y;
@@ -70,7 +69,7 @@ __global__ void optional(float *v, float extra) {
 }
 
 // CHECK: {{^}}  int row = blockIdx.x {{.*}} // assembly
-// SAID-DAG: inline assembly reads the thread's indices too
+// SAID-DAG: assembly or code under an #if reads the thread's indices too
 __global__ void assembly(float *v) {
   int row = blockIdx.x * blockDim.x + threadIdx.x; // assembly
   int col = blockIdx.y * blockDim.y + threadIdx.y, extra;

@@ -4,7 +4,8 @@
 // CHECK: offer leave-idle-loop line={{[0-9]+}}: exact
 // CHECK-NOT: assumes
 // CHECK: run: passed
-// CHECK: + if (column >= last) break;
+// CHECK: + if (column >= last)
+// CHECK-NEXT: + break;
 __global__ void band(const float *in, float *out, int first, int last) {
   float sum = 0;
   for (int i = 0; i < last; i += blockDim.x) {

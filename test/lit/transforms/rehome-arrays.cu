@@ -15,7 +15,8 @@ __global__ void table(int *v) {
 // CHECK: run: passed
 // CHECK: +{{ *}}#pragma unroll
 // CHECK-NEXT: + for (int i = 0; i < Most; ++i) {
-// CHECK-NEXT: + if (i >= n) break;
+// CHECK-NEXT: + if (i >= n)
+// CHECK-NEXT: + break;
 constexpr int Most = 8;
 __global__ void bounded(float *v, int n) {
   float sums[Most];

@@ -1,5 +1,7 @@
-// RUN: try-transform --run -t swap-quotient --then swap-quotient %s | FileCheck %s
-// CHECK-NOT: + swap-quotient
+// RUN: try-transform --run -t swap-quotient %s | FileCheck %s
+// RUN: try-transform --light -t swap-quotient --then swap-quotient -k a_flat %s | FileCheck %s --check-prefix=ONCE
+// ONCE: kernel a_flat
+// ONCE-NOT: + swap-quotient
 
 // CHECK-LABEL: kernel a_flat
 // CHECK: offer swap-quotient line={{[0-9]+}}: exact

@@ -74,13 +74,18 @@ extern "C" __device__ void free(void *);
 SIMULATED_FLOAT(sqrt)
 SIMULATED_FLOAT(rsqrt)
 SIMULATED_FLOAT(exp)
-SIMULATED_FLOAT(log) SIMULATED_FLOAT(sin) SIMULATED_FLOAT(cos) SIMULATED_FLOAT(tanh)
-    SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor) SIMULATED_FLOAT(ceil) __device__
-    inline float abs(float x) {
+SIMULATED_FLOAT(log)
+SIMULATED_FLOAT(sin) SIMULATED_FLOAT(cos) SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs)
+    SIMULATED_FLOAT(floor) SIMULATED_FLOAT(ceil) __device__ inline float abs(float x) {
   return fabsf(x);
 }
 __device__ inline double abs(double x) { return fabs(x); }
 __device__ inline float pow(float x, float y) { return powf(x, y); }
+// As in C++, an integer or a mix of types is computed in double.
+template <class X, class Y> __device__ inline double pow(X x, Y y) {
+  return pow(double(x), double(y));
+}
+__device__ inline double sqrt(int x) { return sqrt(double(x)); }
 __device__ inline float fmin(float x, float y) { return fminf(x, y); }
 __device__ inline float fmax(float x, float y) { return fmaxf(x, y); }
 __device__ inline float min(float x, float y) { return fminf(x, y); }
@@ -98,11 +103,12 @@ __device__ inline double max(double x, double y) { return fmax(x, y); }
 SIMULATED_ORDERS(int)
 SIMULATED_ORDERS(long)
 SIMULATED_ORDERS(long long)
-SIMULATED_ORDER(__host__, int, int, int) SIMULATED_ORDER(__host__ __device__, long, long, long)
+SIMULATED_ORDER(__host__, int, int, int)
+SIMULATED_ORDER(__host__ __device__, long, long, long)
     SIMULATED_ORDER(__host__ __device__, long long, long long,
                     long long) extern "C" double ceil(double),
     floor(double), sqrt(double);
-extern "C" float ceilf(float);
+extern "C" float ceilf(float), logf(float);
 
 #define SIMULATED_ATOMIC(T, Prefix, Name)                                                          \
   __device__ inline T atomic##Name(T *At, T Value) { return __##Prefix##Atomic##Name(At, Value); }
@@ -110,17 +116,18 @@ extern "C" float ceilf(float);
   SIMULATED_ATOMIC(T, Prefix, Add)                                                                 \
   SIMULATED_ATOMIC(T, Prefix, Exch)                                                                \
   SIMULATED_ATOMIC(T, Prefix, Min)                                                                 \
-  SIMULATED_ATOMIC(T, Prefix, Max) SIMULATED_ATOMIC(T, Prefix, And)                                \
-      SIMULATED_ATOMIC(T, Prefix, Or) SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T         \
+  SIMULATED_ATOMIC(T, Prefix, Max)                                                                 \
+  SIMULATED_ATOMIC(T, Prefix, And) SIMULATED_ATOMIC(T, Prefix, Or)                                 \
+      SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T                                         \
       atomicCAS(T *At, T Old, T New) {                                                             \
     return __##Prefix##AtomicCAS(At, Old, New);                                                    \
   }
 SIMULATED_ATOMICS(int, i)
 SIMULATED_ATOMICS(unsigned, u)
 SIMULATED_ATOMICS(unsigned long long, ull)
-SIMULATED_ATOMIC(float, f, Add) SIMULATED_ATOMIC(float, f, Exch) SIMULATED_ATOMIC(double, d, Add)
-    SIMULATED_ATOMIC(unsigned, u, Inc) SIMULATED_ATOMIC(unsigned, u, Dec) __device__
-    inline int atomicSub(int *At, int Value) {
+SIMULATED_ATOMIC(float, f, Add)
+SIMULATED_ATOMIC(float, f, Exch) SIMULATED_ATOMIC(double, d, Add) SIMULATED_ATOMIC(unsigned, u, Inc)
+    SIMULATED_ATOMIC(unsigned, u, Dec) __device__ inline int atomicSub(int *At, int Value) {
   return atomicAdd(At, -Value);
 }
 __device__ inline unsigned atomicSub(unsigned *At, unsigned Value) { return atomicAdd(At, -Value); }
