@@ -119,8 +119,8 @@ public:
                              [](const auto &Each) { return Each.first.End - Each.first.Begin; });
     std::vector<std::string> Examples;
     for (const auto &[Bytes, Each] : InnerFirst) {
-      const std::string New = Each.Text.empty() ? Each.Type + "(" + Edit.argument(*Each.Part) + ")"
-                                                : Each.Text;
+      const std::string New =
+          Each.Text.empty() ? Each.Type + "(" + Edit.argument(*Each.Part) + ")" : Each.Text;
       Edit.replace(*Each.Part, New);
       if (Examples.size() < MostExamples)
         Examples.push_back(New);
@@ -157,9 +157,9 @@ private:
     for (const auto &Parameter : typeArgumentsOf(*Whole.Sink.In))
       if (llvm::all_of(Same, [&](const Survey::Node &Use) {
             const QualType Type = typeArgumentsOf(*Use.In)[Parameter.first];
-            return !Type.isNull() && precisionOf(Type) == (Accidental.contains(Use)
-                                                               ? Precision::Float
-                                                               : Precision::Double);
+            return !Type.isNull() &&
+                   precisionOf(Type) ==
+                       (Accidental.contains(Use) ? Precision::Float : Precision::Double);
           }))
         return Parameter.first;
     if (!llvm::all_of(Same, [&](const Survey::Node &Use) { return Accidental.contains(Use); }))
@@ -170,7 +170,8 @@ private:
 
   std::map<Span, Change> changesFor(const Accident &Whole) const {
     if (Instances.isCutToWhole(Whole.Sink))
-      throw Refusal("its result is cut to a whole number, which other rounding could change by one");
+      throw Refusal(
+          "its result is cut to a whole number, which other rounding could change by one");
     RangeCheck(Code.Context).magnitudeOf(*cast<Expr>(Whole.Sink.Code));
     std::map<Span, Change> Changes;
     for (const Expr *Cause : Whole.Causes) {
@@ -191,6 +192,10 @@ private:
       if (const auto *Both = dyn_cast<BinaryOperator>(Above);
           (Both && Both->isAdditiveOp()) || !findSpan(Code, Whole->getSourceRange()))
         Whole = Above;
+    // The conversion's own parentheses take the place of those round a sum.
+    if (const auto *Round = dyn_cast_or_null<ParenExpr>(Code.Parents.lookup(Whole));
+        Round && isa<BinaryOperator>(Whole) && Round->getLParen().isFileID())
+      Whole = Round;
     const std::string Text = textOf(Code, *Whole);
     const bool TakesSuffix = Type == "float" && isa<FloatingLiteral>(Whole) &&
                              (llvm::isDigit(Text[0]) || Text[0] == '.');

@@ -1,4 +1,5 @@
 /// sinf becomes __sinf, a / b __fdividef(a, b), and so on: see docs/transforms/fast-math.md.
+#include "clang_plugin/transforms/kit/Purity.h"
 #include "clang_plugin/transforms/math/Identities.h"
 
 #include <cmath>
@@ -12,7 +13,7 @@ using Sites = std::vector<const MathSite *>;
 struct Wrapper {
   std::string Name;
   std::vector<std::string> Inputs{"x"};
-  std::string Fast, Exact; ///< Expressions in Inputs.
+  std::string Fast, Exact; ///< Expressions in Inputs. Exact is for any type.
   std::string Why = "Fewer instructions than the exact form, for a few bits of accuracy.";
 };
 
@@ -27,7 +28,8 @@ Wrapper wrapperFor(const std::string &Operation) {
             "__powf is quicker and less exact than powf, but needs a positive base."};
   if (Operation == "sqrt")
     return {"fastSqrt", {"x"}, "x == 0.0f ? x : x * rsqrtf(x)", "sqrt(x)"};
-  const std::string Name = "fast" + std::string(1, llvm::toUpper(Operation[0])) + Operation.substr(1);
+  const std::string Name =
+      "fast" + std::string(1, llvm::toUpper(Operation[0])) + Operation.substr(1);
   return {Name, {"x"}, "__" + Operation + "f(x)", Operation + "(x)"};
 }
 
@@ -40,17 +42,20 @@ std::string definitionOf(const Wrapper &Form, bool OnHost, bool ForAnyType) {
     Types.push_back("class " + StringRef(Input).upper());
     Others.push_back(StringRef(Input).upper() + " " + Input);
   }
+  // Outside namespace std, the host may have only the function for double.
+  std::string OfFloats = Form.Exact;
+  if (const size_t Call = OfFloats.find('('); Call != std::string::npos)
+    OfFloats.insert(Call, "f");
   const std::string Body =
       OnHost ? fmt::format("#ifdef __CUDA_ARCH__\nreturn {};\n#else\nreturn {};\n#endif", Form.Fast,
-                           Form.Exact)
+                           OfFloats)
              : "return " + Form.Fast + ";";
   std::string Text = fmt::format("// {}\n$ inline float @({}) {{\n{}\n}}\n", Form.Why,
                                  llvm::join(Floats, ", "), Body);
   if (ForAnyType)
     Text += fmt::format("// Other types stay exact.\ntemplate <{0}> $ inline auto @({1}) -> "
                         "decltype({2}) {{ return {2}; }}",
-                        llvm::join(Types, ", "), llvm::join(Others, ", "),
-                        Form.Exact);
+                        llvm::join(Types, ", "), llvm::join(Others, ", "), Form.Exact);
   return Text;
 }
 
@@ -102,8 +107,8 @@ public:
       if (Edit.attempt([&] { return approximate(*Site); }) && Owner.getIdentifier() &&
           !Owner.hasAttr<CUDAGlobalAttr>() && SharedHelpers.insert(Owner.getName().str()).second &&
           Kernel.isShared(Owner))
-        Assumptions.push_back(
-            fmt::format("other kernels that call {} can bear the error too", Owner.getName().str()));
+        Assumptions.push_back(fmt::format("other kernels that call {} can bear the error too",
+                                          Owner.getName().str()));
     }
     Edit.finish();
     Edit.draft().loosen(FixClass::Approximate);
@@ -144,7 +149,9 @@ private:
   void divide(const MathSite &Site) {
     const Expr &Top = Site.operand(0);
     const bool Assigns = cast<BinaryOperator>(Site.node()).isAssignmentOp();
-    if (Assigns && Top.HasSideEffects(Kernel.context()))
+    if (Assigns && llvm::any_of(allIn<Expr>(Top), [&](const Expr *Part) {
+          return Part->isPRValue() && hasSideEffect(Kernel, *Part);
+        }))
       throw Refusal("what is divided cannot be written twice");
     const std::string Inputs = Edit.argument(Top) + ", " + Edit.argument(Site.operand(1));
     Edit.replace(Site.node(), fmt::format("{}{}({})", Assigns ? Edit.text(Top) + " = " : "",
@@ -203,7 +210,8 @@ void fastMath(const KernelCode &Kernel, Offers &Out) {
   const std::vector<MathSite> All = mathSitesOf(Kernel, Instances, &InMacro);
   Sites Slow;
   for (const MathSite &Site : All)
-    if (Site.isEver(Precision::Float) && isSlow(Kernel, Site) && !Instances.isCutToWhole(Site.Chief))
+    if (Site.isEver(Precision::Float) && isSlow(Kernel, Site) &&
+        !Instances.isCutToWhole(Site.Chief))
       Slow.push_back(&Site);
   if (Slow.empty() && InMacro && Kernel.lead())
     requireSpelled(Code, *InMacro);

@@ -3,6 +3,7 @@
 #include "clang_plugin/frontend/SourceFacts.h"
 #include "clang_plugin/transforms/arrays/ArrayText.h"
 #include "clang_plugin/transforms/kit/Loops.h"
+#include "clang_plugin/transforms/kit/Purity.h"
 #include "clang_plugin/transforms/math/NestedEdit.h"
 
 namespace gpuopt::transform {
@@ -151,7 +152,7 @@ private:
     Into.replace(Sizes[0].Inside, textOf(Code, Sizes[1].Inside));
     Into.replace(Sizes[1].Inside, textOf(Code, Sizes[0].Inside));
     rewriteUses(Into, Array, [&](NestedEdit &Edit, const ElementUse &Use) {
-      if (Use.Whole->HasSideEffects(Code.Context))
+      if (llvm::any_of(Use.Indices, [&](auto *Index) { return hasSideEffect(Kernel, *Index); }))
         throw Refusal("a subscript of " + Name + " has a side effect");
       return fmt::format("{}[{}][{}]", Name, Edit.text(*Use.Indices[1]),
                          Edit.text(*Use.Indices[0]));

@@ -1,6 +1,7 @@
 /// Takes a thread's arrays out of local memory: see docs/transforms/rehome-arrays.md.
 #include "clang_plugin/transforms/arrays/ArrayText.h"
 #include "clang_plugin/transforms/arrays/LocalArrays.h"
+#include "clang_plugin/transforms/kit/Purity.h"
 #include "clang_plugin/transforms/math/MathSites.h"
 #include "clang_plugin/transforms/math/NestedEdit.h"
 
@@ -108,7 +109,7 @@ private:
     if (const auto *Step = dyn_cast<UnaryOperator>(&Action))
       return Call("addToElement", AddToElement, Step->isIncrementOp() ? "1" : "-1");
     const auto &Setting = cast<BinaryOperator>(Action);
-    if (Setting.getOpcode() != BO_AddAssign && Element.HasSideEffects(Kernel.context()) &&
+    if (Setting.getOpcode() != BO_AddAssign && hasSideEffect(Kernel, *Element.getIdx()) &&
         Setting.isCompoundAssignmentOp())
       throw Refusal(fmt::format("the index on line {} has a side effect", Kernel.lineOf(Element)));
     // The compiler may fuse a product with the sum in one version and not in the other.

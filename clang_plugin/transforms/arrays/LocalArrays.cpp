@@ -1,6 +1,7 @@
 #include "clang_plugin/transforms/arrays/LocalArrays.h"
 
 #include "clang_plugin/transforms/arrays/ArrayText.h"
+#include "clang_plugin/transforms/kit/Purity.h"
 
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/MapVector.h>
@@ -143,7 +144,7 @@ void addBound(const KernelCode &Kernel, const CountedLoop &Loop, const Limit &Mo
   const unsigned Line = Kernel.lineOf(*Loop.Loop);
   const std::string Counter = Loop.Counter->getNameAsString();
   if (Most.Text.empty() || (Loop.Test != BO_LT && Loop.Test != BO_LE) || Loop.CountsDown ||
-      Loop.Bound->HasSideEffects(Code.Context))
+      hasSideEffect(Kernel, *Loop.Bound))
     throw Refusal(fmt::format("the loop on line {} needs a constant bound first", Line));
   Edit.replace(*Loop.Loop->getCond(), Counter + " < " + Most.Text);
   const std::vector<const Stmt *> Body = statementsOf(*Loop.Loop->getBody());

@@ -3,7 +3,7 @@
 
 __global__ void literal(float *x) {
   // CHECK: :[[@LINE+2]]:17: warning: 0.1 is a double, so this float expression is computed in double [gpuopt-double-promotion]
-  // CHECK-NEXT: note: write float literals, such as 0.1f
+  // CHECK-NEXT: note: compute in float, by writing 0.1f (it changes the rounding;
   x[0] = x[1] * 0.1;
   // CHECK: :[[@LINE+1]]:11: warning: 0.3 is a double
   x[2] += 0.3 * x[3];

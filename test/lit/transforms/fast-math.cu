@@ -24,6 +24,17 @@ __global__ void plain(const float *in, float *out, int n) {
   out[0] = cosf(sum);
 }
 
+// CHECK-LABEL: kernel inPlace
+// CHECK: run: passed
+// CHECK: + v[threadIdx.x] = __fdividef(v[threadIdx.x], i + 2.5f);
+// CHECK-NOT: {{^\+}}
+__global__ void inPlace(float *v, int n) {
+  for (int i = 0, next = 1; i < n; ++i) {
+    v[threadIdx.x] /= i + 2.5f;
+    v[next++] /= 3.0f;
+  }
+}
+
 // __powf gives NaN for a negative base.
 // CHECK-LABEL: kernel powers
 // CHECK: run: passed
@@ -69,6 +80,7 @@ __global__ void roots(float *v, int n) {
 
 #ifndef __NVCC__
 void runPlain(int n, int) { plain<<<1, 1>>>(buffer<float>(2 * n, 0.1, 1), zeros<float>(1), n); }
+void runInPlace(int n, int) { inPlace<<<1, 1>>>(buffer<float>(n + 1), n); }
 void runPowers(int n, int m) { powers<<<1, 1>>>(buffer<float>(n, 0.1, 1), zeros<float>(n), n, m); }
 void runGeneric(int n, int) {
   generic<<<1, 1>>>(buffer<float>(n + 1, 0.1, 1), n);

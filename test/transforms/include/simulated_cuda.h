@@ -75,8 +75,9 @@ SIMULATED_FLOAT(sqrt)
 SIMULATED_FLOAT(rsqrt)
 SIMULATED_FLOAT(exp)
 SIMULATED_FLOAT(log)
-SIMULATED_FLOAT(sin) SIMULATED_FLOAT(cos) SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs)
-    SIMULATED_FLOAT(floor) SIMULATED_FLOAT(ceil) __device__ inline float abs(float x) {
+SIMULATED_FLOAT(sin)
+SIMULATED_FLOAT(cos) SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor)
+    SIMULATED_FLOAT(ceil) __device__ inline float abs(float x) {
   return fabsf(x);
 }
 __device__ inline double abs(double x) { return fabs(x); }
@@ -105,9 +106,8 @@ SIMULATED_ORDERS(long)
 SIMULATED_ORDERS(long long)
 SIMULATED_ORDER(__host__, int, int, int)
 SIMULATED_ORDER(__host__ __device__, long, long, long)
-    SIMULATED_ORDER(__host__ __device__, long long, long long,
-                    long long) extern "C" double ceil(double),
-    floor(double), sqrt(double);
+SIMULATED_ORDER(__host__ __device__, long long, long long, long long)
+extern "C" double ceil(double), floor(double), sqrt(double);
 extern "C" float ceilf(float), logf(float);
 
 #define SIMULATED_ATOMIC(T, Prefix, Name)                                                          \
@@ -117,16 +117,17 @@ extern "C" float ceilf(float), logf(float);
   SIMULATED_ATOMIC(T, Prefix, Exch)                                                                \
   SIMULATED_ATOMIC(T, Prefix, Min)                                                                 \
   SIMULATED_ATOMIC(T, Prefix, Max)                                                                 \
-  SIMULATED_ATOMIC(T, Prefix, And) SIMULATED_ATOMIC(T, Prefix, Or)                                 \
-      SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T                                         \
-      atomicCAS(T *At, T Old, T New) {                                                             \
+  SIMULATED_ATOMIC(T, Prefix, And)                                                                 \
+  SIMULATED_ATOMIC(T, Prefix, Or) SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T atomicCAS(  \
+      T *At, T Old, T New) {                                                                       \
     return __##Prefix##AtomicCAS(At, Old, New);                                                    \
   }
 SIMULATED_ATOMICS(int, i)
 SIMULATED_ATOMICS(unsigned, u)
 SIMULATED_ATOMICS(unsigned long long, ull)
 SIMULATED_ATOMIC(float, f, Add)
-SIMULATED_ATOMIC(float, f, Exch) SIMULATED_ATOMIC(double, d, Add) SIMULATED_ATOMIC(unsigned, u, Inc)
+SIMULATED_ATOMIC(float, f, Exch)
+SIMULATED_ATOMIC(double, d, Add) SIMULATED_ATOMIC(unsigned, u, Inc)
     SIMULATED_ATOMIC(unsigned, u, Dec) __device__ inline int atomicSub(int *At, int Value) {
   return atomicAdd(At, -Value);
 }
