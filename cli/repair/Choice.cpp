@@ -26,6 +26,16 @@ std::vector<Offer> offersOf(const Finding &Found) {
   return All;
 }
 
+/// The same for each finding, and for the best launch.
+std::vector<std::vector<Offer>> offersOf(const KernelReport &Kernel) {
+  std::vector<std::vector<Offer>> All;
+  for (const Finding &Found : Kernel.Findings)
+    All.push_back(offersOf(Found));
+  if (Kernel.BestLaunch)
+    All.push_back({offerOf(placeOf(Kernel), *Kernel.BestLaunch)});
+  return All;
+}
+
 /// An older report stores no edit for a combination, and refers to its parts by their advice.
 std::optional<SourceEdit> joinedParts(const KernelReport &Kernel) {
   std::multimap<std::vector<std::string>, SourceEdit> Parts;
@@ -48,6 +58,18 @@ std::optional<SourceEdit> joinedParts(const KernelReport &Kernel) {
     }
   }
   return Whole;
+}
+
+/// The fixes that were timed as one, if there are such.
+std::optional<Offer> combinedOffer(const KernelReport &Kernel) {
+  if (!Kernel.Combined)
+    return std::nullopt;
+  const CombinedFix &Whole = *Kernel.Combined;
+  Offer Made{placeOf(Kernel), Whole.Advice, Whole.Gain,
+             Whole.Edit ? Whole.Edit : joinedParts(Kernel)};
+  if (!Made.Edit)
+    Made.Refusal = ByHand;
+  return Made;
 }
 
 std::string refusalOfTimed(const Offer &Fix, bool Unsafe) {
@@ -131,29 +153,6 @@ struct TimedText {
 };
 
 } // namespace
-
-std::vector<std::vector<Offer>> offersOf(const KernelReport &Kernel) {
-  std::vector<std::vector<Offer>> All;
-  for (const Finding &Found : Kernel.Findings)
-    All.push_back(offersOf(Found));
-  if (Kernel.BestLaunch)
-    All.push_back({offerOf(placeOf(Kernel), *Kernel.BestLaunch)});
-  std::ranges::stable_sort(All, std::greater{}, [](const std::vector<Offer> &Each) {
-    return Each[0].Gain ? Each[0].Gain->Value : 0;
-  });
-  return All;
-}
-
-std::optional<Offer> combinedOffer(const KernelReport &Kernel) {
-  if (!Kernel.Combined)
-    return std::nullopt;
-  const CombinedFix &Whole = *Kernel.Combined;
-  Offer Made{placeOf(Kernel), Whole.Advice, Whole.Gain,
-             Whole.Edit ? Whole.Edit : joinedParts(Kernel)};
-  if (!Made.Edit)
-    Made.Refusal = ByHand;
-  return Made;
-}
 
 std::vector<Offer> timedChoice(const Analysis &Report, bool Unsafe,
                                const std::function<bool(const Offer &)> &IsWanted) {

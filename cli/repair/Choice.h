@@ -17,12 +17,6 @@ struct Offer {
   std::string Refusal; ///< Why it is left, or empty.
 };
 
-/// For each finding and the best launch, best first: the fixes, with the advised one first.
-std::vector<std::vector<Offer>> offersOf(const KernelReport &Kernel);
-
-/// The fixes that were timed as one, if there are such.
-std::optional<Offer> combinedOffer(const KernelReport &Kernel);
-
 /// For each kernel at most one edit to make, whose whole text was timed, and the worthwhile fixes
 /// that are left. After `tune`, these are its winners. Only offers that IsWanted takes are given.
 std::vector<Offer> timedChoice(const Analysis &Report, bool Unsafe,

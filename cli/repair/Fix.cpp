@@ -1,5 +1,6 @@
 #include "cli/Commands.h"
 #include "cli/Terminal.h"
+#include "cli/lint/Grader.h"
 #include "cli/lint/Project.h"
 #include "cli/repair/EditedSources.h"
 #include "cli/repair/Repair.h"
@@ -73,6 +74,7 @@ std::vector<EditedFinding> makeSome(const std::vector<EditedFinding> &Open, bool
 Plan planFromSources(const FixArguments &Arguments) {
   const LintArguments Files{Arguments.Files, Arguments.Flags, Arguments.Build};
   GateResult Gate = checkSources(Files);
+  rank(Gate, /*KeepDoubtful=*/false);
   Plan Made;
   for (const Note &Failure : Gate.Failures)
     Made.Failures.push_back(Failure.Message);

@@ -76,8 +76,9 @@ SIMULATED_FLOAT(rsqrt)
 SIMULATED_FLOAT(exp)
 SIMULATED_FLOAT(log)
 SIMULATED_FLOAT(sin)
-SIMULATED_FLOAT(cos) SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor)
-    SIMULATED_FLOAT(ceil) __device__ inline float abs(float x) {
+SIMULATED_FLOAT(cos)
+SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor) SIMULATED_FLOAT(ceil) __device__
+    inline float abs(float x) {
   return fabsf(x);
 }
 __device__ inline double abs(double x) { return fabs(x); }
@@ -118,8 +119,8 @@ extern "C" float ceilf(float), logf(float);
   SIMULATED_ATOMIC(T, Prefix, Min)                                                                 \
   SIMULATED_ATOMIC(T, Prefix, Max)                                                                 \
   SIMULATED_ATOMIC(T, Prefix, And)                                                                 \
-  SIMULATED_ATOMIC(T, Prefix, Or) SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T atomicCAS(  \
-      T *At, T Old, T New) {                                                                       \
+  SIMULATED_ATOMIC(T, Prefix, Or)                                                                  \
+  SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T atomicCAS(T *At, T Old, T New) {            \
     return __##Prefix##AtomicCAS(At, Old, New);                                                    \
   }
 SIMULATED_ATOMICS(int, i)
@@ -127,8 +128,9 @@ SIMULATED_ATOMICS(unsigned, u)
 SIMULATED_ATOMICS(unsigned long long, ull)
 SIMULATED_ATOMIC(float, f, Add)
 SIMULATED_ATOMIC(float, f, Exch)
-SIMULATED_ATOMIC(double, d, Add) SIMULATED_ATOMIC(unsigned, u, Inc)
-    SIMULATED_ATOMIC(unsigned, u, Dec) __device__ inline int atomicSub(int *At, int Value) {
+SIMULATED_ATOMIC(double, d, Add)
+SIMULATED_ATOMIC(unsigned, u, Inc) SIMULATED_ATOMIC(unsigned, u, Dec) __device__
+    inline int atomicSub(int *At, int Value) {
   return atomicAdd(At, -Value);
 }
 __device__ inline unsigned atomicSub(unsigned *At, unsigned Value) { return atomicAdd(At, -Value); }
