@@ -93,6 +93,7 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
                                                : 1,
                 .Lines = Tunes ? LinesOfTune : 1,
                 .OpensDoors = Tunes,
+                .MayRound = !Tunes || Shared.Options.Tuning->Allow != FixClass::Exact,
                 .IsOutOfTime = [&] { return Wanted.SearchUntil.hasPassed(); },
                 .Observe = Observe});
   Tried.begin();

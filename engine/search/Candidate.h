@@ -21,6 +21,7 @@ struct Evaluation {
   std::string Failure;
   std::optional<Speedup> Gain; ///< Over the original. Set only if it was Timed.
   Resources Uses;
+  bool OnlyDiffers = false; ///< It is Wrong for its output, and did not fault or hang.
 };
 
 struct Candidate {

@@ -14,7 +14,8 @@ constexpr double Surprise = 1.25;
 constexpr double TypicalStep = 1.15;
 /// A step that promised this much may only be waiting for another, such as a new launch.
 constexpr double DoorPromise = 1.5;
-/// One that leaves less of the best gain than this is not rescued by the next.
+/// One that leaves less of the best gain than this is not rescued by the next, unless it has kept
+/// its promise.
 constexpr double DoorFloor = 0.5;
 
 double stepGainOf(const Candidate &Timed) { return Timed.gain() / Timed.Parent->gain(); }
@@ -102,7 +103,8 @@ std::optional<double> Prospects::ofBuilding(const Candidate &Untried) const {
   // The parent's own transform has had its chance with other parameters.
   if (Untried.Step.Transform == Parent.Step.Transform && Untried.Step.OnlyLaunch)
     return std::nullopt;
-  const bool MayWin = Parent.gain() * Expected * Surprise >= Best * LeastStepGain;
+  const bool MayWin =
+      Parent.gain() * std::max(Expected, Untried.Step.Promise) * Surprise >= Best * LeastStepGain;
   return MayWin ? std::optional(Parent.gain() * Expected) : std::nullopt;
 }
 
@@ -119,7 +121,8 @@ std::optional<double> Prospects::ofExpanding(const Candidate &Timed) const {
   if (std::ranges::count(Leaders, &Timed) > 0 && Timed.gain() * NewBottleneck * Surprise >= Best)
     return Timed.gain() * TypicalStep * (&Timed == Leaders.front() ? Surprise : 1);
   const bool IsDoor = Plan.OpensDoors && !Timed.Parent->Parent && !Timed.Step.OnlyLaunch &&
-                      Timed.Step.Promise >= DoorPromise && Timed.gain() >= DoorFloor * Best &&
+                      Timed.Step.Promise >= DoorPromise &&
+                      (Timed.gain() >= DoorFloor * Best || Timed.gain() >= DoorPromise) &&
                       leadsItsSiblings(Timed);
   return IsDoor ? std::optional(Timed.gain()) : std::nullopt;
 }

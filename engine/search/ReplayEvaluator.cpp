@@ -27,7 +27,7 @@ Evaluation ReplayEvaluator::race(const Candidate &Built, Precision How) {
       Replayed.race(Built.Image, Against.Image ? &*Against.Image : nullptr, Built.Class,
                     How == Precision::Screen ? Timing::Rough : Timing::Steady);
   if (Race.Verdict == Outputs::Different)
-    return {Evaluation::Wrong, describeDifference(Race)};
+    return {.State = Evaluation::Wrong, .Failure = describeDifference(Race), .OnlyDiffers = true};
   if (Race.Verdict == Outputs::NotComparable)
     return {Evaluation::Unjudged,
             "its output cannot be checked, since the kernel's own differs from launch to launch, "

@@ -120,6 +120,8 @@ void Search::evaluateNext() {
   Candidate &Subject = **Next;
   Built.erase(Next);
   Subject.Result = Evaluator.evaluate(Subject, Precision::Screen);
+  if (Subject.Result.OnlyDiffers && relax(Subject))
+    Subject.Result = Evaluator.evaluate(Subject, Precision::Screen);
   Plan.Observe(Subject);
 }
 
@@ -163,6 +165,13 @@ std::vector<const Candidate *> Search::ranking() const {
 void Search::confirm(const Candidate &Finalist) {
   if (Finalist.isTimed() && Confirmed.insert(Finalist.Id).second)
     All[Finalist.Id].Result = Evaluator.evaluate(Finalist, Precision::Final);
+}
+
+bool Search::relax(const Candidate &Differing) {
+  if (!Plan.MayRound || Differing.Class != FixClass::Exact)
+    return false;
+  All[Differing.Id].Class = FixClass::Rounding;
+  return true;
 }
 
 void Search::reject(const Candidate &Wrong, const std::string &Why) {

@@ -39,6 +39,7 @@ struct SearchPlan {
   /// Also takes a promising step further that gained nothing by itself, and compiles such a step
   /// again on top of one that has moved the bottleneck.
   bool OpensDoors = false;
+  bool MayRound = false; ///< An exact edit may then be kept as one that rounds. See `relax`.
   std::function<bool()> IsOutOfTime = [] { return false; };
   /// Told of each result.
   std::function<void(const Candidate &)> Observe = [](const Candidate &) {};
@@ -69,6 +70,9 @@ public:
   std::vector<const Candidate *> ranking() const;
   /// Times it afresh, since noise may have picked it. Does nothing a second time.
   void confirm(const Candidate &Finalist);
+  /// An edit that is exact in the source may round differently, since the compiler fuses other
+  /// products once the code has moved. This changes its class, if the plan allows that.
+  bool relax(const Candidate &Differing);
   /// For one that failed a later check. All that were made of it fall with it.
   void reject(const Candidate &Wrong, const std::string &Why);
 

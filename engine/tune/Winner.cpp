@@ -59,6 +59,10 @@ public:
     for (const ShapeTrial &Each : Found.Shapes)
       Found.Checks.push_back(Each.Check);
     Found.Took = std::chrono::steady_clock::now() - Start;
+    if (Found.failure() && Found.failure()->Difference && Tried.relax(Subject)) {
+      Results.erase(Entry);
+      return check(Subject);
+    }
     return Found;
   }
 
@@ -93,11 +97,12 @@ Winner winnerOf(const Candidate &Best, const Speedup &Gain, const Search &Tried,
               Best.LaunchChanges,
               Best.Image.CodeHash};
   for (const Candidate *Each : Best.steps())
-    Made.Result.Steps.push_back({.Transform = Each->Step.Transform,
-                                 .Advice = Each->Step.Advice,
-                                 .Class = Each->Step.Class,
-                                 .Gain = Each->Result.Gain.value_or(Speedup{}),
-                                 .Diff = diffBetween(Each->Parent->Texts, Each->Texts)});
+    Made.Result.Steps.push_back(
+        {.Transform = Each->Step.Transform,
+         .Advice = Each->Step.Advice,
+         .Class = Each->Class > Each->Parent->Class ? Each->Class : Each->Step.Class,
+         .Gain = Each->Result.Gain.value_or(Speedup{}),
+         .Diff = diffBetween(Each->Parent->Texts, Each->Texts)});
   for (const Candidate *Each : Best.steps())
     Made.Route.emplace_back(Each->Step, Each->Asked);
   Made.Result.Candidates = std::ranges::count_if(Tried.candidates(), &Candidate::isTimed) - 1;
