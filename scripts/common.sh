@@ -6,9 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 deps=$root/.deps
 build_dir=$(realpath -m "${GPUOPT_BUILD_DIR:-$root/build}")
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-# The runtime must compile against the headers of these, beside those of the toolkit in use.
+# The runtime must compile against these headers too: the oldest supported, and the newest.
 # shellcheck disable=SC2034
-cuda_header_releases=(12.6 12.9 13.2)
+cuda_header_releases=(12.6 13.2)
 
 say() {
     printf '%s: %s\n' "${0##*/}" "$*" >&2

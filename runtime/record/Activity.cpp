@@ -5,6 +5,7 @@
 
 #include <cupti_activity.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>

@@ -2,6 +2,8 @@
 
 #include "runtime/record/Callbacks.h"
 
+#include <algorithm>
+
 namespace gpuopt::record {
 namespace {
 
