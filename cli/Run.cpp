@@ -92,6 +92,9 @@ Variables recorderVariables(const RunArguments &Arguments, const Path &Folder,
     Extra["GPUOPT_CAPTURE_RANK"] = "all";
   if (!Arguments.Kernel.empty())
     Extra["GPUOPT_KERNEL"] = Arguments.Kernel;
+  if (!Arguments.Kernel.empty() && !environmentVariable("KOKKOS_TOOLS_LIBS") &&
+      !environmentVariable("KOKKOS_PROFILE_LIBRARY"))
+    Extra["KOKKOS_TOOLS_LIBS"] = recorderPath();
   if (!Arguments.Options.Counters)
     Extra["GPUOPT_IN_PLACE"] = "0";
   if (Arguments.Skip)

@@ -1,6 +1,6 @@
 gpuopt_library(record
   Activity.cpp ArgumentWatch.cpp CapsuleStore.cpp CaptureSchedule.cpp Capturer.cpp DeviceReader.cpp
-  CardTurn.cpp EarlyFlush.cpp Checkpoint.cpp InPlaceMeter.cpp SettingsReader.cpp
+  CardTurn.cpp EarlyFlush.cpp Checkpoint.cpp KokkosLabels.cpp InPlaceMeter.cpp SettingsReader.cpp
   GraphTable.cpp Guest.cpp Handover.cpp Injection.cpp KernelTable.cpp Launch.cpp LaunchFilter.cpp
   MemoryTable.cpp ModuleTable.cpp OutputFile.cpp ProcessFolder.cpp Ranges.cpp Reach.cpp Recorder.cpp
   Settings.cpp Snapshot.cpp TextureSnapshot.cpp TextureTable.cpp

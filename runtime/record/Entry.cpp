@@ -3,6 +3,7 @@
 #include "runtime/record/Guest.h"
 #include "runtime/record/Handover.h"
 #include "runtime/record/Injection.h"
+#include "runtime/record/KokkosLabels.h"
 #include "runtime/record/Recorder.h"
 #include "support/Installation.h"
 
@@ -199,6 +200,21 @@ void gpuopt_register_unit(const char *Bytes, uint64_t Size) {
 
 void gpuopt_unregister_unit(const char *Bytes) {
   gpuopt::record::contained([&] { gpuopt::record::lifetime().removeUnit(Bytes); });
+}
+
+// These names and types are those of Kokkos_Profiling_C_Interface.h.
+#define FOLLOW(Kind)                                                                               \
+  void kokkosp_begin_##Kind(const char *Label, uint32_t /*Device*/, uint64_t *Number) {            \
+    gpuopt::record::openLabel(Label, Number);                                                      \
+  }                                                                                                \
+  void kokkosp_end_##Kind(uint64_t Number) { gpuopt::record::closeLabel(Number); }
+FOLLOW(parallel_for)
+FOLLOW(parallel_reduce)
+FOLLOW(parallel_scan)
+
+/// Unless a tool says that it has no need, Kokkos waits for the GPU round each kernel.
+void kokkosp_request_tool_settings(uint32_t /*Count*/, bool *RequiresGlobalFencing) {
+  *RequiresGlobalFencing = false;
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -1,6 +1,7 @@
 #include "runtime/record/LaunchFilter.h"
 
 #include "model/Basics.h"
+#include "runtime/record/KokkosLabels.h"
 
 #include <algorithm>
 #include <charconv>
@@ -65,7 +66,8 @@ bool LaunchFilter::matches(std::string_view Symbol) const {
   if (!MatchesName)
     return Symbol.find(InSymbol) != std::string_view::npos;
   const std::string Name = qualifiedNameOf(Symbol);
-  return MatchesName(Name.substr(Name.rfind(':') + 1)) || MatchesName(Name);
+  return MatchesName(Name.substr(Name.rfind(':') + 1)) || MatchesName(Name) ||
+         (!currentLabel().empty() && MatchesName(currentLabel()));
 }
 
 bool LaunchFilter::isInRange() const {

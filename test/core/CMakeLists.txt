@@ -1,2 +1,2 @@
-gpuopt_unit_test(core AnalyzersTest.cpp ModelTest.cpp RecordedEvidenceTest.cpp
+gpuopt_unit_test(core AnalyzersTest.cpp LayersTest.cpp ModelTest.cpp RecordedEvidenceTest.cpp
   USES gpuopt_commands gpuopt_cuda_headers)

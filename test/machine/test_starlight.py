@@ -126,7 +126,7 @@ class Starlight(Case):
                  for name in ["optimizations-scale.txt", "roofline-scale.pdf"]]
         for _ in range(2):
             self.assertEqual(self.replayed("4\n"), names)
-        self.assertRegex((self.folder / names[0]).read_text(), r"gain +5\.\d+x.*timed")
+        self.assertRegex((self.folder / names[0]).read_text(), r"gain +\d\.\d+x on diffuse.*timed")
         # A run that records nothing must not pass the last one's results off as its own.
         self.write("app", "#!/bin/sh\n", 0o755)
         ended = self.starlight("4\n")

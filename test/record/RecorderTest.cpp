@@ -164,6 +164,12 @@ TEST_F(Recording, NotesMissingTimesAndDroppedRecords) {
   EXPECT_THAT(Process.Notes.at(0).Message, HasSubstr("dropped 17 "));
 }
 
+TEST_F(Recording, AKokkosLabelChoosesItsKernel) {
+  const ProcessRecord Process = record("labelled", {"GPUOPT_KERNEL=row sums"});
+  EXPECT_TRUE(kernelOf(Process, "shift").Selected);
+  EXPECT_FALSE(kernelOf(Process, "scale").Selected);
+}
+
 TEST_F(Recording, FiltersChooseCapsulesButAllLaunchesAreTimed) {
   const ProcessRecord Process =
       record("plain", {"GPUOPT_KERNEL=scale", "GPUOPT_SKIP=1", "GPUOPT_COUNT=2"});

@@ -70,6 +70,8 @@ TEST(ReplayStopRule, NeedsFivePairsOrThreeOfLongKernels) {
   EXPECT_TRUE(Enough(5, 20));
   EXPECT_FALSE(Enough(2, 2e5));
   EXPECT_TRUE(Enough(3, 2e5));
+  EXPECT_FALSE(Enough(1, 1e6));
+  EXPECT_TRUE(Enough(2, 1e6));
 }
 
 TEST(ReplayStopRule, LooksAtTheRatioUntilTimeRunsOut) {

@@ -112,6 +112,43 @@ std::string withNotesIndented(StringRef Text, const std::vector<clang::tooling::
   return Result;
 }
 
+size_t columnAfter(StringRef Blanks) { return Blanks.size() - Blanks.rfind('\n') - 1; }
+
+/// To lay out a lambda's body, clang-format breaks the call round it anew. Then only its changes
+/// within the edit are kept, moved to the indent that the body has.
+clang::tooling::Replacements spacingOf(const std::string &File, StringRef Content, StringRef Edited,
+                                       const std::vector<clang::tooling::Range> &New) {
+  FormatStyle Style = styleFor(File, Content);
+  const clang::tooling::Replacements Whole = clang::format::reformat(Style, Edited, New, File);
+  const StringRef Before = Edited.take_front(New.front().getOffset());
+  const size_t Start = Before.rtrim().size();
+  const size_t End = New.back().getOffset() + New.back().getLength();
+  const auto BreaksAbove = [&](const clang::tooling::Replacement &Each) {
+    return Each.getOffset() < Start &&
+           Each.getReplacementText().count('\n') !=
+               Edited.substr(Each.getOffset(), Each.getLength()).count('\n');
+  };
+  const StringRef Own = Before.drop_front(Start);
+  if (!Own.contains('\n') || Own.contains('\t') || Style.UseTab != FormatStyle::UT_Never ||
+      Edited[Before.size()] == '#' || llvm::none_of(Whole, BreaksAbove))
+    return Whole;
+  const auto First = llvm::find_if(Whole, [&](auto &Each) { return Each.getOffset() == Start; });
+  const size_t Chosen = columnAfter(First == Whole.end() ? Own : First->getReplacementText());
+  // Each line of the edit moves, whether or not clang-format found it in its place.
+  std::string Laid = Edited.slice(Start, End).str();
+  for (const clang::tooling::Replacement &Each : llvm::reverse(Whole))
+    if (Each.getOffset() >= Start && Each.getOffset() + Each.getLength() <= End)
+      Laid.replace(Each.getOffset() - Start, Each.getLength(), Each.getReplacementText());
+  llvm::SmallVector<std::string> Lines;
+  for (const StringRef Line : llvm::split(Laid, '\n'))
+    Lines.push_back(Line.take_while(llvm::isSpace).size() < Chosen || Line.trim().empty()
+                        ? Line.str()
+                        : std::string(columnAfter(Own), ' ') + Line.drop_front(Chosen).str());
+  return clang::tooling::Replacements({File, static_cast<unsigned>(Start),
+                                       static_cast<unsigned>(End - Start),
+                                       llvm::join(Lines, "\n")});
+}
+
 std::string withEndingsOf(StringRef Content, std::string Text) {
   std::erase(Text, '\r');
   return 2 * Content.count("\r\n") > Content.count('\n')
@@ -146,8 +183,7 @@ std::vector<Replacement> layOut(const std::vector<Replacement> &Changes, std::st
   if (ToFormat.empty())
     return Plain;
   const std::string Edited = withReplacements(Content, Plain);
-  const clang::tooling::Replacements Spacing =
-      clang::format::reformat(styleFor(File, Content), Edited, ToFormat, File);
+  const clang::tooling::Replacements Spacing = spacingOf(File, Content, Edited, ToFormat);
   llvm::Expected<std::string> Formatted = clang::tooling::applyAllReplacements(Edited, Spacing);
   if (!Formatted)
     throw Error("the edit cannot be laid out: " + llvm::toString(Formatted.takeError()));

@@ -1,5 +1,7 @@
 #include "clang_plugin/transforms/serial/Lookahead.h"
 
+#include "clang_plugin/transforms/kit/Lambdas.h"
+
 namespace gpuopt::transform::serial {
 namespace {
 
@@ -251,7 +253,8 @@ void Lookahead::addFetch(const MemoryAccess &Load) {
   const auto *Call = dyn_cast<CallExpr>(&Node);
   const auto *Declaration = dyn_cast<DeclStmt>(&Kernel.statementOf(Node));
   const auto IsReference = [](const VarDecl *Each) { return Each->getType()->isReferenceType(); };
-  if ((Load.writes() && !IsUpdate) || Load.isVolatile() || (Call && calleeName(*Call) != "__ldg") ||
+  if ((Load.writes() && !IsUpdate) || Load.isVolatile() ||
+      (Call && calleeName(*Call) != "__ldg" && !viewIndexedBy(*Call)) ||
       !Turn.memory().liesIn(Load, MemorySpace::Global) || bytesOf(Kernel, Load) > WidestBytes ||
       !Load.Type.isTrivialType(Kernel.context()) || Node.refersToBitField() ||
       (Declaration && llvm::any_of(declaredIn(*Declaration), IsReference)) ||

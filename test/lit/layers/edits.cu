@@ -1,5 +1,7 @@
 // Edits go to the body that the user wrote.
 // RUN: try-transform -t keep-in-registers %s -- -I%S/Inputs --extended-lambda | FileCheck %s
+// RUN: try-transform -t load-ahead -k product %s -- -I%S/Inputs --extended-lambda | FileCheck %s --check-prefix=AHEAD
+// AHEAD: aAhead[turn] = a(i,
 
 #include <Kokkos_Core.hpp>
 
@@ -23,6 +25,7 @@ void step(Field a, Field x, Field y, int n) {
 
   // CHECK-LABEL: kernel product
   // CHECK: assumes: y never overlaps a or x
+  // CHECK-NOT: {{^ *[-+].*}}parallel_for
   // CHECK: + {{.*}}yValue += a(i, j) * x(j);
   Kokkos::parallel_for("product", n, KOKKOS_LAMBDA(int i) {
     for (int j = 0; j < n; ++j)

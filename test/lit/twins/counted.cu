@@ -1,5 +1,5 @@
 // What a counted twin's counters stand for. Each twin is also assembled by ptxas.
-// RUN: try-fixes %s counts fused:1:32 halves:1:32 tensor:1:32 assembly:1:32 generic:1:1024 copies:1:32 | FileCheck %s
+// RUN: try-fixes %s counts fused:1:32 halves:1:32 tensor:1:32 assembly:1:32 generic:1:1024 copies:1:32 bulk:1:32 | FileCheck %s
 #include <cuda_fp16.h>
 #include <cuda_pipeline_primitives.h>
 #include <mma.h>
@@ -58,4 +58,14 @@ __global__ void copies(float4 *x) {
   __pipeline_commit();
   __pipeline_wait_prior(0);
   x[threadIdx.x] = stage[31 - threadIdx.x];
+}
+
+// The copy engine's loads are known by the bytes that their barrier is told to expect.
+// CHECK-LABEL: kernel bulk
+// CHECK-NEXT: global-load-4096 global-store-2048{{$}}
+__global__ void bulk(const float *in, float *out, unsigned tile, unsigned barrier) {
+  asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "r"(4096));
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 4096, [%2];"
+               ::"r"(tile), "l"(in), "r"(barrier));
+  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 2048;" ::"l"(out), "r"(tile));
 }

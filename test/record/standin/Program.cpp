@@ -122,6 +122,16 @@ void largeAndThreaded() {
   launch(function(Scale), filled(9 << 20, 'x'), 1000);
 }
 
+void labelled() {
+  start();
+  uint64_t Number = 0;
+  recorderFunction<void(const char *, uint32_t, uint64_t *)>("kokkosp_begin_parallel_for")(
+      "row sums", 0, &Number);
+  launch(function(Shift), 0, 1000);
+  recorderFunction<void(uint64_t)>("kokkosp_end_parallel_for")(Number);
+  launch(function(Scale), 0, 1000);
+}
+
 void namesakes() {
   start();
   CUmodule Second = load("second.cubin");
@@ -406,6 +416,7 @@ int main(int, char **Words) {
                                                  {"slowing-down", slowingDown},
                                                  {"converging", converging},
                                                  {"forking", forking},
+                                                 {"labelled", labelled},
                                                  {"large-and-pinned", largeAndPinned},
                                                  {"large-and-threaded", largeAndThreaded},
                                                  {"moving-pointer", movingPointer},
