@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 namespace gpuopt {
@@ -16,10 +17,16 @@ namespace {
 /// this in a thread's life have nothing to give.
 constexpr unsigned LeastInstructions = 24;
 
-/// The instructions that a warp is likely to spend in the branch's sides.
+/// The instructions that a warp spends, or is likely to spend, in the branch's sides.
 double instructionsIn(const KernelView &Kernel, const Branch &Fork) {
   const Facts &Known = Kernel.facts();
   double Total = 0;
+  if (const Census *Counted = Kernel.census()) {
+    for (const SiteCounts &Each : Counted->Sites)
+      Total += holds(Fork.Controlled, Each.Id) ? Each.Instructions : 0;
+    const LaunchShape &Launch = Kernel.launch();
+    return Total / volume(Launch.Grid) / std::ceil(1.0 * volume(Launch.Block) / WarpSize);
+  }
   for (const auto &[First, Last] : Fork.Controlled)
     Total += (Last - First + 1) * Kernel.timesAt(Fork);
   for (const LoopSite &Loop : Known.Loops)
@@ -56,19 +63,26 @@ Pick pickOf(const KernelView &Kernel, const Branch &Fork) {
   return (*Picked)[Period - 1] != 0 ? Pick::Last : Pick::Other;
 }
 
-/// How often the condition changes from one lane that gets there to the next. A bounds check, or a
-/// choice of one lane, changes at most twice. Absent if it depends on data.
+/// How often the condition changes from one lane that gets there to the next, in the row of the
+/// block where that is most. A bounds check, or a choice of one lane, changes at most twice. Absent
+/// if it depends on data.
 std::optional<unsigned> changesIn(const KernelView &Kernel, const Branch &Fork) {
   Evaluator Lanes = Kernel.evaluator();
   const std::optional<LaneValues> Sides = Lanes.valueOf(Fork.Condition);
   if (!Sides)
     return std::nullopt;
   const uint32_t Arriving = Lanes.lanesAt(Fork);
-  std::vector<int64_t> Taken;
-  for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
+  // A row of four or fewer could not show more than a bounds check does.
+  const unsigned Width = Kernel.launch().Block[0] > 4 ? Kernel.launch().Block[0] : WarpSize;
+  std::map<unsigned, std::vector<int64_t>> TakenInRow;
+  size_t Most = 1;
+  for (unsigned Lane = 0; Lane < WarpSize; ++Lane) {
+    std::vector<int64_t> &Taken = TakenInRow[Lane / Width];
     if ((Arriving >> Lane & 1) != 0 && (Taken.empty() || Taken.back() != (*Sides)[Lane]))
       Taken.push_back((*Sides)[Lane]);
-  return std::max<size_t>(Taken.size(), 1) - 1;
+    Most = std::max(Most, Taken.size());
+  }
+  return Most - 1;
 }
 
 /// The instructions that warps would not issue if the sides' lanes were packed together. Lanes that

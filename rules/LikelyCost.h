@@ -6,6 +6,9 @@
 
 namespace gpuopt {
 
+/// As the facts count them: the access, and a product and two sums for its address.
+constexpr double InstructionsOfAccess = 4;
+
 /// What one warp's executions of the access ask of the caches.
 RemovedCost trafficOf(const KernelView &Kernel, const Access &At);
 /// The same, for what they ask beyond the needs of their bytes.

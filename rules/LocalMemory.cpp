@@ -19,6 +19,11 @@ constexpr uint64_t LongestChain = 32;
 /// ptxas gives out registers in steps of eight.
 constexpr unsigned RegisterStep = 8;
 
+/// A full H100 holds 270,000 threads, so with more than this each, their arrays outgrow its 50 MB
+/// of L2. Its DRAM is slower by about the second figure, by bench/microbench/h200.txt.
+constexpr uint64_t MostCachedBytes = 192;
+constexpr double PriceOfDram = 2.4;
+
 using Index = KernelView::Index;
 
 Diagnosis arrays(const KernelView &Kernel, Accesses Group) {
@@ -37,8 +42,8 @@ Diagnosis arrays(const KernelView &Kernel, Accesses Group) {
   const std::string Names = listedNames(Kernel, Group);
   Finding Found = findingAt(Group);
   Found.Message =
-      fmt::format("{} is indexed at run time, so its {} bytes leave the registers for local memory",
-                  Names, Bytes);
+      fmt::format("{} {} indexed at run time, so {} {} bytes leave the registers for local memory",
+                  Names, Seen.size() > 1 ? "are" : "is", Seen.size() > 1 ? "their" : "its", Bytes);
 
   using Way = RehomeArrays::Way;
   std::vector<Fix> Fixes;
@@ -69,7 +74,7 @@ Diagnosis arrays(const KernelView &Kernel, Accesses Group) {
       // The access, and the arithmetic for its address.
       Removed.Instructions += 2 * Kernel.timesAt(*At);
       Removed.L1Wavefronts += Traffic.L1Wavefronts;
-      Removed.L2Bytes += Traffic.L2Bytes;
+      Removed.L2Bytes += Traffic.L2Bytes * (Bytes > MostCachedBytes ? PriceOfDram : 1);
     }
   }
   return Result;

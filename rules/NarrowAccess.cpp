@@ -75,8 +75,11 @@ std::vector<Diagnosis> findNarrowAccesses(const KernelView &Kernel) {
            .Latitude = WideLatitude});
   if (!Kernel.census()) {
     RemovedCost &Removed = Result.Removes.emplace();
-    for (const Access *At : Streams)
-      Removed.L2Bytes += trafficOf(Kernel, *At).L2Bytes * (1 - At->Bytes / 4.0);
+    for (const Access *At : Streams) {
+      const double Saved = 1 - At->Bytes / 4.0; // By a word for each lane.
+      Removed.Instructions += Saved * InstructionsOfAccess * Kernel.timesAt(*At);
+      Removed.L2Bytes += Saved * trafficOf(Kernel, *At).L2Bytes;
+    }
   }
   // One word a lane is how most kernels are written, and is a fault only where more would pay.
   Result.NeedsTrial = Narrowest.Bytes == 4;

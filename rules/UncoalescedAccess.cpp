@@ -361,8 +361,9 @@ std::optional<Fault> faultOf(Cause Why) {
   return Why.Kind == Cause::Gather ? std::nullopt : std::optional(Faults.at(Why.Kind));
 }
 
-/// True if the lanes are at most a sector apart, and the group uses most of what lies between them.
-/// The cache then serves the later accesses from the sectors that the first one fetched.
+/// True if the lanes are a small struct or a sector of a loop apart, and the group uses most of
+/// what lies between them. The cache then serves the later accesses from the sectors that the first
+/// one fetched.
 bool usesWholeSectors(const KernelView &Kernel, const Accesses &Group, Cause Why) {
   const Access &Worst = *Group.front();
   const int64_t Stride = std::abs(Kernel.strideAlong(Worst.Address, 0).value_or(0));
@@ -373,12 +374,15 @@ bool usesWholeSectors(const KernelView &Kernel, const Accesses &Group, Cause Why
   int64_t Used = 0;
   for (const auto &[Address, Bytes] : Parts)
     Used += Bytes;
-  return Stride <= SectorBytes && (Why.Kind == Cause::OwnChunk || 2 * Used > Stride);
+  return Why.Kind == Cause::OwnChunk ? Stride <= SectorBytes
+                                     : Stride <= 2 * SectorBytes && 2 * Used > Stride;
 }
 
 std::string doubtOn(const KernelView &Kernel, const Accesses &Group, Cause Why) {
   if (Why.Kind == Cause::Strided && !hasConstantStride(Kernel, *Group.front()))
     return "the stride may be 1";
+  if (Why.Kind == Cause::Interleaved && Group.front()->OfLibrary)
+    return "a library chooses this layout";
   if ((Why.Kind == Cause::Interleaved || Why.Kind == Cause::OwnChunk) &&
       usesWholeSectors(Kernel, Group, Why))
     return "the kernel uses the rest of each sector too, which the cache then holds";

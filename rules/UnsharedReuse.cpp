@@ -14,8 +14,6 @@ namespace gpuopt {
 constexpr double LeastShare = 0.05;
 /// Tiles of 2 by 2 outputs, the smallest that are tried, use each value twice on either axis.
 constexpr unsigned LeastReaders = 4;
-/// As the facts count them: the load, and a product and two sums for its address.
-constexpr double InstructionsOfLoad = 4;
 
 /// The threads that are neighbours along one axis and read the same address.
 static uint64_t readersOf(const KernelView &Kernel, const Access &At) {
@@ -62,7 +60,7 @@ std::vector<Diagnosis> findUnsharedReuse(const KernelView &Kernel) {
   } else {
     // The smallest tile halves the loads.
     for (RemovedCost &Removed = Result.Removes.emplace(); const Access *At : Repeated) {
-      Removed.Instructions += InstructionsOfLoad * Kernel.timesAt(*At) / 2;
+      Removed.Instructions += InstructionsOfAccess * Kernel.timesAt(*At) / 2;
       Removed.L1Wavefronts += trafficOf(Kernel, *At).L1Wavefronts / 2;
       Removed.L2Bytes += trafficOf(Kernel, *At).L2Bytes / 2;
     }

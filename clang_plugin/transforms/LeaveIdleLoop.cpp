@@ -30,7 +30,8 @@ public:
     const auto First = llvm::find_if_not(
         Body, [&](const Stmt *Each) { return isa<DeclStmt>(Each) && isInert(*Each); });
     Guard = First == Body.end() ? nullptr : dyn_cast<IfStmt>(*First);
-    if (!Guard || Guard->getElse() || Guard->hasInitStorage() || Guard->hasVarStorage() ||
+    if (!Guard || Guard->getElse() || Guard->hasVarStorage() ||
+        (Guard->getInit() && (Guard != Body.back() || !isInert(*Guard->getInit()))) ||
         !isInert(*Guard->getCond()))
       return;
     const std::vector<const Stmt *> Then = statementsOf(*Guard->getThen());
@@ -59,6 +60,13 @@ public:
       const BinaryOperatorKind Ends = Ending.IsNegated
                                           ? Test.getOpcode()
                                           : BinaryOperator::negateComparisonOp(Test.getOpcode());
+      if (const Stmt *Init = Guard->getInit()) {
+        Edit.addBefore(Kernel, *Guard,
+                       std::string(textOf(Code, *Init)) + (isa<DeclStmt>(Init) ? "" : ";"));
+        Span Gone = spanOf(Code, Init->getSourceRange());
+        Gone.End = spanOf(Code, Guard->getCond()->getSourceRange()).Begin;
+        Edit.replace(Gone, "");
+      }
       Edit.addBefore(Kernel, *Guard,
                      fmt::format("if ({} {} {}) break; // No later turn has work either.",
                                  textOf(Code, *Test.getLHS()),

@@ -41,6 +41,15 @@ TEST(RecordedEvidence, AProductOfTwoMatricesIsCountedExactlyAndBoundByL1) {
   EXPECT_EQ(rooflineOf(Measured).value().Bound, "l1");
 }
 
+TEST(RecordedEvidence, RemovingWorkIsNeverModelledAsALoss) {
+  Evidence Measured = recorded("matrix-product").Measured;
+  const RemovedCost Little{.L2Bytes = 1};
+  Measured.Counted.value().FootprintBytes = 1000 * Measured.Counted.value().L2Bytes;
+  EXPECT_GE(modelledGain(Measured, Little).value().Low, 1);
+  Measured.TimeUs /= 10;
+  EXPECT_GE(modelledGain(Measured, Little).value().Low, 1);
+}
+
 TEST(RecordedEvidence, PointersThatAreEqualAreNotCalledDisjoint) {
   Dossier Kernel = recorded("global-accumulator");
   EXPECT_EQ(findRedundantAccesses(KernelView(Kernel.Known, Kernel.Measured)).size(), 1U);
