@@ -6,17 +6,33 @@
 #include "toolchain/Embedding.h"
 #include "toolchain/UnitFinder.h"
 
+#include <fstream>
+
 namespace gpuopt {
 
 constexpr Seconds CollectLimit{120};
+constexpr size_t HeadBytes = 4 << 20;
 
 Path sourcesFolder(const Path &Run, const std::string &Session) {
   return Run / "sources" / hashOf(Session);
 }
 
-void addBuildLogging(Variables &Extra, const Path &Folder) {
-  const std::optional<std::string> Others = environmentVariable("PYTHONPATH");
-  Extra["PYTHONPATH"] = (privateFolder() / "python/site").string() + (Others ? ":" + *Others : "");
+/// The libraries that a program needs are named near its start. AddressSanitizer's must come first.
+static bool takesNvrtcLog(const std::string &Program) {
+  std::string Start(HeadBytes, '\0');
+  std::ifstream(Program, std::ios::binary).read(Start.data(), HeadBytes);
+  return Start.starts_with("\177ELF") && Start.find("libnvrtc.so") != std::string::npos &&
+         Start.find("libasan.so") == std::string::npos;
+}
+
+void addBuildLogging(Variables &Extra, const std::string &Program, const Path &Folder) {
+  const auto PutFirst = [&](const char *List, const std::string &Entry) {
+    const std::optional<std::string> Others = environmentVariable(List);
+    Extra[List] = Entry + (Others ? ":" + *Others : "");
+  };
+  PutFirst("PYTHONPATH", privateFolder() / "python/site");
+  if (takesNvrtcLog(Program))
+    PutFirst("LD_PRELOAD", privateFolder() / "libgpuopt-nvrtc-log.so");
   Extra["GPUOPT_BUILD_LOG"] = Folder;
 }
 

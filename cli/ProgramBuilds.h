@@ -11,8 +11,8 @@ namespace gpuopt {
 /// Where a session's builds are logged, and the copies of its sources are kept.
 Path sourcesFolder(const Path &Run, const std::string &Session);
 
-/// Has any Python that the program starts log its builds in Folder.
-void addBuildLogging(Variables &Extra, const Path &Folder);
+/// Has Program log its builds in Folder, if it is linked with NVRTC, and any Python that it starts.
+void addBuildLogging(Variables &Extra, const std::string &Program, const Path &Folder);
 
 /// Makes a compilation database of the log, and returns its folder. Absent if nothing was built
 /// whose source is at hand. A failure is printed, and costs only the sources.

@@ -160,7 +160,7 @@ int run(const RunArguments &Arguments) {
   if (Options.Build && !Obstacle && clusterTask().value_or(ClusterTask{}).Ranks.value_or(1) == 1)
     Options.Early = headStartOn(Commands, Early);
   Variables Extra = recorderVariables(Arguments, Folder, Session, Task.has_value());
-  addBuildLogging(Extra, sourcesFolder(Folder, Session));
+  addBuildLogging(Extra, Arguments.Program.at(0), sourcesFolder(Folder, Session));
   const int Status =
       runInForeground(Arguments.Program, Obstacle ? Variables{{"GPUOPT", "off"}} : Extra);
   int Reported = CouldNotRun;

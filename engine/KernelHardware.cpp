@@ -3,6 +3,7 @@
 #include "analyzers/Stalls.h"
 #include "engine/HardwareCensus.h"
 #include "engine/KernelStudy.h"
+#include "engine/TrafficFindings.h"
 #include "runtime/cuda/PcSampler.h"
 #include "support/Cubin.h"
 #include "support/Json.h"
@@ -11,6 +12,7 @@ namespace gpuopt {
 
 /// What each costs, in launches of the kernel.
 constexpr double LaunchesForCounters = 4, LaunchesForOperations = 10, LaunchesForARace = 2;
+constexpr double LaunchesForTraffic = 30;
 
 std::optional<ReplayAnswer> KernelStudy::askHardware(const ReplayRequest &Request) {
   const auto *Counters = std::get_if<CountersRequest>(&Request);
@@ -106,6 +108,11 @@ void KernelStudy::sampleOwnCode() {
   const TwinImage Image{cubinWithLines(*Record.Module), Input.Symbol, Input.Launch};
   if (const std::optional<ReplayAnswer> Answer = askHardware(StallsRequest{Image}))
     takeStalls(Answer->Stalls.value());
+  if (!Known && !Shared.NoCounters &&
+      readFile(Image.File).find(".debug_line") != std::string::npos &&
+      affords(LaunchesForTraffic, "traffic by line"))
+    attempt("no-traffic",
+            [&] { addTraffic(Shared.Worker.ask(TrafficRequest{Image}).Traffic.value(), Report); });
 }
 
 void KernelStudy::useInPlaceMeasurement() {

@@ -3,7 +3,6 @@
 #include "analyzers/Roofline.h"
 #include "analyzers/Statistics.h"
 #include "engine/CeilingCache.h"
-#include "engine/TrafficFindings.h"
 #include "engine/checks/Kept.h"
 #include "support/Cubin.h"
 #include "support/Json.h"
@@ -393,15 +392,6 @@ void KernelStudy::study(const Effort &Wanted) {
   if (!Report.Replay)
     attempt("counters-failed", [&] { useInPlaceMeasurement(); });
   Versions.reset();
-  if (Report.Replay && !Known && Wanted.Thorough && Record.Module && Shared.Options.Counters &&
-      !Shared.NoCounters)
-    attempt("no-traffic", [&] {
-      const std::string Cubin = readFile(*Record.Module);
-      if (Cubin.find(".debug_line") == std::string::npos)
-        return;
-      const TwinImage Own{*Record.Module, Record.Symbol, Chosen->Contents.Launch};
-      addTraffic(Shared.Worker.ask(TrafficRequest{Own}).Traffic.value(), Report);
-    });
 }
 
 void KernelStudy::addStaticFindings() {

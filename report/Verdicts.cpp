@@ -97,6 +97,16 @@ std::pair<KernelVerdict, std::string> verdictOf(const Analysis &Results,
                         Best->IsTuned ? "apply tuned.patch" : Best->Found->Advice)};
   }
   const bool IsModelled = Kernel.TimeFrom == Basis::Modelled;
+  const bool HasOnlyHardware = Kernel.Replay && !Kernel.Replay->ControlUs &&
+                               std::ranges::any_of(Kernel.Source, [](const SourceCost &Line) {
+                                 return Line.GlobalSectors || Line.SharedWavefronts;
+                               });
+  // Wasted traffic can hold a kernel at a roof.
+  if (HasOnlyHardware && !Kernel.Findings.empty())
+    return {KernelVerdict::RoomLeft,
+            fmt::format("room left: line {} wastes memory traffic, and no fix can be timed. To "
+                        "mend it, {}",
+                        Kernel.Findings[0].Where.Line, Kernel.Findings[0].Advice)};
   const std::optional<double> Used = Kernel.Roof ? Kernel.Roof->Utilisation : std::nullopt;
   if (Used >= AtARoof)
     return {KernelVerdict::AtRoof,
@@ -104,7 +114,7 @@ std::pair<KernelVerdict, std::string> verdictOf(const Analysis &Results,
                                    "much faster",
                                    describeUse(*Kernel.Roof), IsModelled ? " (modelled)" : ""),
                        whyNoFix(Kernel)})};
-  if (Used > 0 && (IsModelled || (Kernel.Replay && Kernel.Replay->ControlUs)))
+  if (Used > 0 && (IsModelled || HasOnlyHardware || (Kernel.Replay && Kernel.Replay->ControlUs)))
     return {KernelVerdict::RoomLeft, describeRoom(Kernel)};
   return {KernelVerdict::NotAnalysed, "not analysed: " + whyNotAnalysed(Kernel)};
 }
@@ -135,7 +145,11 @@ std::string describeLackOfFixes(const Analysis &Results, const Ranking &Findings
   const auto IfAny = [&](KernelVerdict Kind, std::string_view One, std::string_view Many) {
     return CountOf(Kind) > 0 ? formatCount(CountOf(Kind), One, Many) : "";
   };
-  return "No fix is worth making: " +
+  const bool AnyWasTried = std::ranges::any_of(Results.Kernels, [](const KernelReport &Each) {
+    return Each.TimeFrom == Basis::Modelled || (Each.Replay && Each.Replay->ControlUs);
+  });
+  return (AnyWasTried || Count == 0 ? "No fix is worth making: "
+                                    : Found + ", with no timed fix: ") +
          join({IfAny(KernelVerdict::AtRoof, "kernel is at its roof", "kernels are at their roofs"),
                IfAny(KernelVerdict::RoomLeft, "kernel has room left", "kernels have room left"),
                IfAny(KernelVerdict::NotAnalysed, "was not analysed", "were not analysed")});

@@ -1,4 +1,5 @@
 add_subdirectory(cuda)
 add_subdirectory(record)
 add_subdirectory(replay)
+add_subdirectory(nvrtc)
 add_subdirectory(python)

@@ -120,7 +120,7 @@ std::string launchObstacle(const EmbeddedSource &Source, const std::string &Symb
     if (!Each->Obstacle.empty())
       return Each->Obstacle;
   return std::ranges::all_of(Instances, [](auto *Each) { return Each->Calls.empty(); })
-             ? "it is not launched by calling a CuPy kernel that your files ask for by name"
+             ? "only the calls of a CuPy kernel can be rewritten, and none was found"
              : "";
 }
 

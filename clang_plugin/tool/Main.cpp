@@ -39,9 +39,16 @@ static std::string link(const std::string &Files, const Path &Output) {
   return llvm::join(missingSymbols(Linked), "\n");
 }
 
+/// The host code in PyTorch's headers would take half the time.
+static Scanned scanForRun(const ScanRequest &Request) {
+  const bool IsOfPyTorch = llvm::any_of(
+      Request.Flags, [](llvm::StringRef Flag) { return Flag.ends_with("torch/include"); });
+  return scan(Request, IsOfPyTorch ? ScanScope::UsersKernels : ScanScope::AllKernels);
+}
+
 /// A request with no symbol only waits for the unit.
 static void serveTransforms(const TransformRequest &Files, const Path &UnitFile) {
-  Rewriter Sources(scan(Files.Source, ScanScope::AllKernels), Files.Others);
+  Rewriter Sources(scanForRun(Files.Source), Files.Others);
   writeFile(UnitFile, packUnit(Sources.unit()));
   for (std::string Line; std::getline(std::cin, Line);) {
     const auto Request = fromJson<TransformRequest>(Line, "the request");
@@ -70,8 +77,7 @@ static std::string run(const std::vector<std::string> &Words) {
     return link(readFile(Words[1]), Words[2]);
   if (Words.size() == 3 && Words[0] == "scan") {
     const Path UnitFile = std::filesystem::absolute(Words[2]);
-    writeFile(UnitFile,
-              packUnit(scan(readJson<ScanRequest>(Words[1]), ScanScope::AllKernels).Code));
+    writeFile(UnitFile, packUnit(scanForRun(readJson<ScanRequest>(Words[1])).Code));
     return "";
   }
   if (Words.size() == 3 && Words[0] == "transform") {

@@ -1,9 +1,10 @@
 #include "runtime/replay/Traffic.h"
 
+#include "runtime/cuda/PcSampler.h"
 #include "runtime/replay/Failure.h"
 #include "runtime/replay/Profiler.h"
+#include "support/Undo.h"
 
-#include <cupti_pcsampling.h>
 #include <cupti_sass_metrics.h>
 #include <cupti_target.h>
 
@@ -44,23 +45,6 @@ Fields findMetrics(const Gpu &Card) {
   return Found;
 }
 
-Location lineOf(const std::string &Cubin, const CUpti_SassMetrics_Data &At) {
-  CUpti_GetSassToSourceCorrelationParams Find{.size = CUpti_GetSassToSourceCorrelationParamsSize,
-                                              .cubin = Cubin.data(),
-                                              .functionName = At.functionName,
-                                              .cubinSize = Cubin.size(),
-                                              .pcOffset = At.pcOffset};
-  if (GPUOPT_CUPTI_UNCHECKED(cuptiGetSassToSourceCorrelation)(&Find) != CUPTI_SUCCESS)
-    return {};
-  Location Where;
-  if (Find.fileName && Find.lineNumber != 0)
-    Where = {(Path(Find.dirName ? Find.dirName : "") / Find.fileName).lexically_normal(),
-             Find.lineNumber};
-  std::free(Find.fileName);
-  std::free(Find.dirName);
-  return Where;
-}
-
 std::vector<LineTraffic> drain(CUcontext Context, const Fields &Metrics, const std::string &Cubin) {
   PARAMETERS(CUpti_SassMetricsGetDataProperties_Params, Size, .ctx = Context);
   GPUOPT_CUPTI(cuptiSassMetricsGetDataProperties)(&Size);
@@ -80,7 +64,7 @@ std::vector<LineTraffic> drain(CUcontext Context, const Fields &Metrics, const s
     const std::span Own(Each.pInstanceValues, Width);
     if (!Each.functionName || std::ranges::none_of(Own, [](auto &One) { return One.value > 0; }))
       continue;
-    const Location Where = lineOf(Cubin, Each);
+    const Location Where = sourceOf(Cubin, Each.functionName, Each.pcOffset).value_or(Location{});
     LineTraffic &Sum = ByLine.try_emplace(Where, LineTraffic{Where}).first->second;
     for (const CUpti_SassMetrics_InstanceValue &One : Own)
       if (const auto Field = Metrics.find(One.metricId); Field != Metrics.end())
@@ -101,7 +85,7 @@ std::vector<LineTraffic> collect(const Gpu &Card, Replay &Loaded, const TwinImag
   PARAMETERS(CUpti_SassMetricsSetConfig_Params, Set, .numOfMetricConfig = Chosen.size(),
              .pConfigs = Chosen.data(), .deviceIndex = Device);
   GPUOPT_CUPTI(cuptiSassMetricsSetConfig)(&Set);
-  const std::shared_ptr<void> Unsetting(nullptr, [&](void *) {
+  const Undo Unsetting([&] {
     PARAMETERS(CUpti_SassMetricsUnsetConfig_Params, Unset, .deviceIndex = Device);
     GPUOPT_CUPTI_UNCHECKED(cuptiSassMetricsUnsetConfig)(&Unset);
   });
@@ -109,7 +93,7 @@ std::vector<LineTraffic> collect(const Gpu &Card, Replay &Loaded, const TwinImag
   const Program Kernel = Loaded.prepareAfresh(Twin);
   PARAMETERS(CUpti_SassMetricsEnable_Params, Enable, .ctx = Card.Context, .enableLazyPatching = 1);
   GPUOPT_CUPTI(cuptiSassMetricsEnable)(&Enable);
-  const std::shared_ptr<void> Disabling(nullptr, [&](void *) {
+  const Undo Disabling([&] {
     PARAMETERS(CUpti_SassMetricsDisable_Params, Disable, .ctx = Card.Context);
     GPUOPT_CUPTI_UNCHECKED(cuptiSassMetricsDisable)(&Disable);
   });
@@ -126,7 +110,7 @@ std::vector<LineTraffic> countTraffic(const Gpu &Card, Replay &Loaded, const Twi
   withCupti(Loaded.baseline().TimeUs, [&] {
     PARAMETERS(CUpti_Profiler_Initialize_Params, Initialize);
     GPUOPT_CUPTI(cuptiProfilerInitialize)(&Initialize);
-    const std::shared_ptr<void> Ending(nullptr, [](void *) {
+    const Undo Ending([] {
       PARAMETERS(CUpti_Profiler_DeInitialize_Params, End);
       GPUOPT_CUPTI_UNCHECKED(cuptiProfilerDeInitialize)(&End);
     });

@@ -96,7 +96,9 @@ def collect(folder: Path) -> None:
     problems: list[str] = []
     database, sources = gather(events, problems)
     files = sorted({Path(each).resolve() for event in events for each in event["files"]})
-    hosts = Hosts(files if sources else [], [Path(event["directory"]) for event in events])
+    folders = [Path(each) for event in events
+               for each in [event["directory"], *event.get("folders", [])]]
+    hosts = Hosts(files, folders) if sources else Hosts([], [])
     program = Program(hosts.python_files(), [each.text for each in sources])
     embedded = []
     for number, source in enumerate(sources, 1):

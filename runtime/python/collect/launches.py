@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -187,6 +188,15 @@ class Program:
                     name = getattr(given and module.value_of(given), "value", None)
                     yield module, node, name if isinstance(name, str) else None
 
+    def possible_users(self, module: Module) -> Iterator[Module]:
+        """Also the scripts beside it that import it, which may run another time."""
+        yield from self.modules
+        imports = re.compile(rf"^\s*(from|import)\b.*\b{re.escape(module.file.stem)}\b", re.M)
+        for file in sorted(module.file.parent.glob("*.py")):
+            with contextlib.suppress(OSError, SyntaxError, ValueError):
+                if file != module.file and imports.search(file.read_text()):
+                    yield Module(file, file.read_bytes())
+
     def uses(self, module: Module, made: ast.Call) -> list[ast.expr]:
         """The expressions whose value is the kernel that a call makes."""
         statement = module.parents[made]
@@ -203,7 +213,7 @@ class Program:
                          if isinstance(each, ast.Name) and module.bindings(each)[0] is scope]
         if any(each is not target and not isinstance(each.ctx, ast.Load) for each in namesakes):
             raise Unfollowed(f"{name} is given other values than at {module.where(made)}")
-        for other in self.modules if scope is module.tree else []:
+        for other in self.possible_users(module) if scope is module.tree else []:
             if other is not module and any(
                     (isinstance(each, ast.Attribute) and each.attr == name)
                     or (isinstance(each, ast.alias) and each.name in (name, "*"))

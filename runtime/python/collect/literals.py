@@ -160,7 +160,9 @@ class Hosts:
         file = max(shared, key=lambda each: shared[each], default=None)
         if not file or 2 * shared[file] < max(len(telling), 1):
             return {}
-        steps = difflib.SequenceMatcher(None, own, plain(self.contents[file]), False).get_opcodes()
+        steps = difflib.SequenceMatcher(lambda line: not line, own, plain(self.contents[file]),
+                                        autojunk=False).get_opcodes()
+        # The lines that follow a match are those that were filled in.
         return {line + 1: (file, line - first + theirs + 1)
-                for _, first, end, theirs, their_end in steps if end - first == their_end - theirs
-                for line in range(first, end)}
+                for kind, first, end, theirs, their_end in steps if first > 0 or kind == "equal"
+                for line in range(first, min(end, first + their_end - theirs))}

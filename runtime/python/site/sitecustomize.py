@@ -60,7 +60,7 @@ def log(kind: str, **fields: Any) -> None:
 
 def log_libraries() -> None:
     libraries = loaded_libraries()
-    if any(os.path.basename(each).startswith("libcuda.so") for each in libraries):
+    if any(os.path.basename(each).startswith(("libcuda.", "libnvrtc.")) for each in libraries):
         log("libraries", libraries=libraries)
 
 
