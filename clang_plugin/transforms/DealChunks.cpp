@@ -65,6 +65,7 @@ public:
     Turns = parallelLoopOf(Kernel, Own.Head);
     requireAllThreads();
     requireOnlyElements(*Loop.getBody());
+    requireSignedTurns();
     requireOwnBuffers();
     allowForTotals(Edit);
     for (const std::string &Each : Turns.Assumptions)
@@ -160,6 +161,19 @@ private:
     }
     for (const Stmt *Each : partsOf(Part))
       requireOnlyElements(*Each);
+  }
+
+  /// The counter becomes negative for an earlier chunk, which a narrow unsigned value cannot hold.
+  void requireSignedTurns() const {
+    for (const Expr *Each : allIn<Expr>(*Loop.getBody()))
+      if (!CountsElements && isa<BinaryOperator, ExplicitCastExpr>(Each) &&
+          Each->getType()->isUnsignedIntegerType() && !Each->getType()->isBooleanType() &&
+          Kernel.context().getTypeSize(Each->getType()) < 64) {
+        const Polynomial Value = polynomialOf(Kernel, *Each);
+        if (Value.strideOf(Counter).value_or(0) != 0 && !followsElement(Value))
+          throw Refusal(
+              format("line {} counts the turn as an unsigned number", Kernel.lineOf(*Each)));
+      }
   }
 
   /// A thread's other code may count on the order of its own accesses.

@@ -183,7 +183,9 @@ void offerFor(const KernelCode &Kernel, const CountedLoop &Loop, const ForStmt &
             [&](Draft &Edit) {
               writeTiled(Plan, Shape, Edit);
               Edit.advise(adviceFor(Plan, Shape));
-              Edit.promise(std::max(Gain, 1.05));
+              // Only a run can tell whether a tile pays that few outputs share.
+              const bool IsGuess = !Kernel.seen() && Shape.Threads[1] < 16;
+              Edit.promise(IsGuess ? 1.05 : std::max(Gain, 1.05));
             });
 }
 

@@ -102,6 +102,14 @@ __global__ void patchesUp(float *data) {
   data[threadIdx.x * 16] = 1;
 }
 
+// CHECK-LABEL: kernel wraps
+// CHECK-NEXT: refusal deal-chunks {{.*}}: line [[@LINE+4]] counts the turn as an unsigned number
+__global__ void wraps(float *data) {
+  float *own = data + threadIdx.x * 32;
+  for (int k = 0; k < 16; ++k)
+    own[k * 2u] = 0;
+}
+
 // CHECK-LABEL: kernel leavesGaps
 // CHECK-NOT: deal-chunks
 __global__ void leavesGaps(float *data) {
