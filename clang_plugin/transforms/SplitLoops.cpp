@@ -146,10 +146,14 @@ void splitLoops(const KernelCode &Kernel, Offers &Out) {
     addOptions(Kernel, Plan, &Plan != &Plans.front(), Options);
   std::ranges::stable_sort(Options, std::greater(), &Option::Gain);
   std::map<TeamShape::Form, size_t> Offered;
-  for (const Option &Each : Options)
+  for (const Option &Each : Options) {
+    // Columns that do not suit the kernel must not crowd out the other kinds.
+    const bool IsStopgap =
+        Each.Shape.Kind == TeamShape::Column && Options[0].Shape.Kind != TeamShape::Column;
     if (Each.Gain >= LeastGain && Out.All.size() < MostOffers &&
-        ++Offered[Each.Shape.Kind] <= MostOfOneKind)
+        ++Offered[Each.Shape.Kind] <= (IsStopgap ? 1 : MostOfOneKind))
       offer(Kernel, Each, Out);
+  }
 }
 
 } // namespace gpuopt::transform
