@@ -139,10 +139,13 @@ struct Trial {
   std::vector<Region> Differing;    ///< Those that make the verdict Different.
   std::vector<Mismatch> Mismatches; ///< One for each of Differing.
   std::string Obstacle;             ///< Why the verdict is NotComparable.
+  bool InAnyOrder =
+      false; ///< An output was compared as words in any order, as the original's vary.
 
   void fields(auto &F) {
     F("verdict", Verdict)("max_error", MaxError)("twin_us", TwinUs)("against_us", AgainstUs);
     F("uses", Uses)("differing", Differing)("mismatches", Mismatches)("obstacle", Obstacle);
+    F("in_any_order", InAnyOrder);
   }
 };
 
@@ -150,8 +153,11 @@ enum class InputData : uint8_t {
   Captured,
   Signed,   ///< Random floats of both signs, about as large as the captured ones.
   Jittered, ///< Each captured float, shrunk by up to a half.
+  /// As Signed, and a hundred times as large. Results that underflow or lose most of their digits
+  /// are let pass.
+  Large,
 };
-constexpr auto namesOf(InputData) { return std::array{"captured", "signed", "jittered"}; }
+constexpr auto namesOf(InputData) { return std::array{"captured", "signed", "jittered", "large"}; }
 
 /// Compares a twin with the original on an input that is made from the loaded one. The verdict is
 /// NotComparable if the original does not behave on it.

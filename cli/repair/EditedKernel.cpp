@@ -118,7 +118,8 @@ EditedImage editedImageIn(Rebuild &Edited, const std::string &Symbol, const Kept
   const LaunchShape Launch = launchOf(Kernel.Kernel, Source, Input.Launch, Hints);
   const size_t Remaining = (Source ? *Source : Kernel.Kernel).Arguments.size();
   const LaunchInput Captured{Input.Launch, Input.Arguments};
-  EditedImage Edit{.Class = classOf(Hints), .Ignored = Hints.Arguments.Ignored};
+  EditedImage Edit{
+      .Class = classOf(Hints), .Ignored = Hints.Arguments.Ignored, .KeepsRange = !Hints.Own};
   if (Hints.Own && Hints.Own->LaunchChanges &&
       relaunched(Captured, *Hints.Own->LaunchChanges).Shape == Launch) {
     Edit.Changes = *Hints.Own->LaunchChanges;

@@ -89,6 +89,8 @@ CheckResult resultOf(std::string Name, const std::string &Subject, const Trial &
       Result.Difference = Tried.Mismatches.front();
       Result.Message += ": " + describe(*Result.Difference);
     }
+  } else if (Tried.InAnyOrder) {
+    Result.Message += ", leaving out the order of the results, which varies in the original too";
   }
   return Result;
 }

@@ -32,7 +32,8 @@ public:
     for (const auto Step :
          {&ThoroughCheck::tryRubbish, &ThoroughCheck::tryData, &ThoroughCheck::trySmaller,
           &ThoroughCheck::startSanitizers, &ThoroughCheck::trySizes, &ThoroughCheck::tryScalars,
-          &ThoroughCheck::tryFences, &ThoroughCheck::awaitSanitizers})
+          &ThoroughCheck::tryLargeValues, &ThoroughCheck::tryFences,
+          &ThoroughCheck::awaitSanitizers})
       if (!hasFailure())
         (this->*Step)();
     return std::move(Results);
@@ -64,6 +65,8 @@ private:
           throw Error(UnknownLaunch);
         VariedRequest Request{Setup.request(Input.Launch, Timing::None), On, Input.Ends,
                               TakesRubbish};
+        if (On == InputData::Large && Request.Check.Class == FixClass::Rounding)
+          Request.Check.Class = FixClass::Approximate;
         if (Rival)
           Request.Check.Twin.Launch = relaunched(Input.Launch, {Rival, 1}).Shape;
         const Trial Tried = askForTrial(Worker, Request);
@@ -165,6 +168,12 @@ private:
     record("other-scalars", Plans.withOtherIntegers(Base));
   }
 
+  void tryLargeValues() {
+    if (Setup.edit().KeepsRange && Data == InputData::Signed)
+      Results.push_back(compare("other-data", "floats a hundred times as large",
+                                Smaller.value_or(Plans.captured()), InputData::Large));
+  }
+
   CheckResult fence(const Variation &Input) {
     constexpr const char *Name = "stray-accesses";
     const std::string Subject = "buffers at the edge of unmapped memory" +
@@ -176,7 +185,7 @@ private:
         return {Name, Passed, Subject};
       });
     };
-    const CheckResult Edited = Try(true);
+    CheckResult Edited = Try(true);
     if (Edited.Outcome != Failed)
       return Edited;
     if (Try(false).Outcome == Failed)

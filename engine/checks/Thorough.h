@@ -23,6 +23,8 @@ struct EditedImage {
   /// is tried only if they all agree on it.
   std::vector<LaunchChange> Rivals;
   std::vector<std::string> Ignored; ///< The names of buffers that are not compared.
+  /// It claims to be right for values far larger than the captured ones, and is tried on such.
+  bool KeepsRange = false;
 };
 
 /// An edit's trial on one capsule.

@@ -12,9 +12,13 @@ using kernels::Comparison;
 constexpr unsigned MostNudgedRuns = 8;
 
 Examiner::Examiner(Workspace &Memory, Stopwatch &Clock, Program Original, const LoadRequest &Load,
-                   InputKind Input, bool Rubbish)
+                   const VariedRequest *MadeUp)
     : Memory(Memory), Clock(Clock), Model(std::move(Original)),
-      Launch{.Load = Load, .Input = Input, .HasFloats = false}, Rubbish(Rubbish) {
+      Launch{.Load = Load,
+             .Input = MadeUp ? InputKind::MadeUp : InputKind::Captured,
+             .HasFloats = false},
+      Rubbish(MadeUp && MadeUp->Rubbish),
+      ForgivesSwamped(MadeUp && MadeUp->Data == InputData::Large) {
   if (Rubbish)
     Memory.tools().soilShared(HostilePatterns[0]);
   run(Model);
@@ -76,6 +80,12 @@ Outputs Examiner::repeats() const {
           std::max(Worst, replay::repeats(Profiles[I], Launch) || Bags[I] ? Outputs::Close
                                                                           : Outputs::NotComparable);
   return Worst;
+}
+
+void Examiner::inheritDisorder(const Examiner &Captured) {
+  for (size_t I = 0; I < Profiles.size(); ++I)
+    if (Captured.Bags[I] && Bags[I] && !replay::repeats(Captured.Profiles[I], Launch))
+      Profiles[I].Noise = Captured.Profiles[I].Noise;
 }
 
 std::string Examiner::misbehaviour(const Examiner &Captured) const {
@@ -141,6 +151,9 @@ Examiner::Findings Examiner::attempt(const Program &Twin, const TrialRequest &Re
         yardstickFor(Profiles[I], MayRound ? Request.Class : FixClass::Exact, Launch));
   }
   Found.Regions = Memory.compare(Twin, Found.Allowed);
+  if (ForgivesSwamped)
+    for (Comparison &Each : Found.Regions)
+      Each.Counts[kernels::Swamped] = 0;
   Found.Zones = Memory.guards().inspect();
   if (dependsOnOrder())
     Found.Bags = Memory.digestOutputs(Twin, false);
@@ -170,6 +183,7 @@ Trial Examiner::report(const Program &Twin, const TrialRequest &Request, const F
     const bool Repeats = replay::repeats(Profiles[I], Launch);
     if (!Repeats && !Bags[I])
       Result.Obstacle = "two runs of the original give different results";
+    Result.InAnyOrder |= !Repeats && Bags[I];
     if (differs(Found.Regions[I]))
       Result.Verdict = Outputs::Close;
     if (differs(Found.Regions[I]) && Repeats)

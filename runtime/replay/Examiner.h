@@ -7,10 +7,10 @@ namespace gpuopt::replay {
 
 class Examiner {
 public:
-  /// Runs Model twice. Memory has to be ready for its first launch. With Rubbish, shared memory
-  /// is filled before each launch, and what lies there and round the buffers changes in turn.
+  /// Runs Model twice. Memory has to be ready for its first launch, with the captured input or the
+  /// one that MadeUp asks for.
   Examiner(Workspace &Memory, Stopwatch &Clock, Program Model, const LoadRequest &Load,
-           InputKind Input, bool Rubbish = false);
+           const VariedRequest *MadeUp = nullptr);
 
   /// The time of the second launch, which follows a reset as a checked one does.
   double originalUs() const { return OriginalUs; }
@@ -18,6 +18,9 @@ public:
   Outputs repeats() const;
   /// Whether some output changes with the order in which the threads run.
   bool dependsOnOrder() const;
+
+  /// An order that varies on the Captured input may happen to repeat on a smaller one.
+  void inheritDisorder(const Examiner &Captured);
 
   /// Why this input proves nothing, given how the original does on the Captured one. Empty if the
   /// original behaves on it.
@@ -57,7 +60,8 @@ private:
   Stopwatch &Clock;
   Program Model;
   Conditions Launch;
-  bool Rubbish;
+  bool Rubbish; ///< What lies in shared memory and round the buffers changes with the round.
+  bool ForgivesSwamped;
   bool Observable = false;
   double OriginalUs = 0;
   uint64_t NonFinite = 0;

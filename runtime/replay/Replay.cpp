@@ -54,8 +54,7 @@ Replay::Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
       Launcher(Shared, Clock, Memory) {
   if (!Request.Untimed)
     Clock.warmUp();
-  const double RoughUs =
-      Outcome.emplace(Memory, Clock, model(), Asked, InputKind::Captured).originalUs();
+  const double RoughUs = Outcome.emplace(Memory, Clock, model(), Asked).originalUs();
   Original.Who = originalSuspect(RoughUs);
   Measured.Repeats = Outcome->repeats();
   Measured.Uses = Original.resources();
@@ -164,7 +163,8 @@ Trial Replay::tryVaried(const VariedRequest &Request) {
                Original.Who.PerLaunch};
   const Program Twin = bind(Request.Check.Twin);
   Workspace Other(Memory, Model, Request, Outcome->magnitudes());
-  Examiner Judge(Other, Clock, Model, Asked, InputKind::MadeUp, Request.Rubbish);
+  Examiner Judge(Other, Clock, Model, Asked, &Request);
+  Judge.inheritDisorder(*Outcome);
   Trial Result{.Verdict = Outputs::NotComparable,
                .Uses = Twin.resources(),
                .Obstacle = Judge.misbehaviour(*Outcome)};

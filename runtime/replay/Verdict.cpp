@@ -52,7 +52,9 @@ double madeUpSize(double Magnitude, InputData Data, bool IsOutput) {
   // The zeros of an input that has other values too may mean "none".
   if (Data == InputData::Jittered && Magnitude != 0 && !IsOutput)
     return 0;
-  return Magnitude == 0 ? 1 : Magnitude;
+  const double Size = Magnitude == 0 ? 1 : Magnitude;
+  // A half holds no more than 2^16.
+  return Data == InputData::Large ? std::max(Size, std::min(100 * Size, 0x1p14)) : Size;
 }
 
 static double unitOf(ValueType Type, const Conditions &Launch) {

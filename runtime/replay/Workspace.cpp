@@ -47,7 +47,7 @@ Workspace::Workspace(Workspace &Base, const Program &Original, const VariedReque
     const BufferUse &Use = Base.useOf(I);
     if (Request.Data != InputData::Captured && mayGetOtherData(Use)) {
       Shared.change(Address, Bytes, formatOf(Use),
-                    Request.Data == InputData::Signed ? Change::Signed : Change::Jitter,
+                    Request.Data == InputData::Jittered ? Change::Jitter : Change::Signed,
                     madeUpSize(Magnitudes[I], Request.Data, Base.isOutput(I)), I);
       Images.fillArray(Address);
     }

@@ -59,7 +59,7 @@ protected:
   }
 
   EditedImage edit(const std::string &Symbol, FixClass Class) const {
-    return {.File = Folder / "module.ptx", .Symbol = Symbol, .Class = Class};
+    return {.File = Folder / "module.ptx", .Symbol = Symbol, .Class = Class, .KeepsRange = true};
   }
 
   Trial trial(const std::string &Symbol, FixClass Class = FixClass::Rounding) {
@@ -163,6 +163,7 @@ TEST_F(Checks, PassRightEditsThoroughly) {
 TEST_F(Checks, FindWhatTheCapturedInputHides) {
   for (const auto &[Original, Edit, Failure] :
        {std::tuple{"scale", "scaleAbsolute", "other-data failed"},
+        {"scale", "scaleClamped", "other-data failed: floats a hundred times"},
         {"addOn", "overwrite", "other-data failed"},
         {"scale", "scaleWithoutAlpha", "other-scalars failed"},
         {"scale", "scaleWholeFours", "other-sizes failed"},
@@ -210,6 +211,14 @@ TEST_F(Checks, TryEachCapturedShape) {
   EXPECT_EQ(Outcome(Edit).Difference.value().FirstIndex, 1000U);
   Edit.FitsAnySize = false;
   EXPECT_EQ(Outcome(Edit).Outcome, CheckResult::NotRun);
+}
+
+TEST_F(Checks, CompareAListInAnyOrder) {
+  capture("list", 4096);
+  EXPECT_EQ(trial("listWithAWrongItem").Verdict, Outputs::Different);
+  EXPECT_THAT(summary("listInAnotherOrder"),
+              AllOf(HasSubstr("other-sizes passed: N = 13, leaving out the order"),
+                    Not(HasSubstr("failed"))));
 }
 
 TEST_F(Checks, BlameTheProgramForItsOwnFault) {

@@ -15,6 +15,7 @@ SUBJECT(scaleInDouble) { EACH(I) Out[I] = static_cast<float>(Alpha * (In[I] * 0.
 SUBJECT(scaleRoughly) { EACH(I) Out[I] = Alpha * In[I] * 3.001F; }
 SUBJECT(scaleWithoutAlpha) { EACH(I) Out[I] = In[I] * 3; }
 SUBJECT(scaleAbsolute) { EACH(I) Out[I] = Alpha * __builtin_fabsf(In[I]) * 3; }
+SUBJECT(scaleClamped) { EACH(I) Out[I] = Alpha * __builtin_fminf(In[I], 20) * 3; }
 SUBJECT(scaleUnguarded) { Out[threadInGrid()] = Alpha * In[threadInGrid()] * 3; }
 SUBJECT(scaleWholeFours) { EACH(I) if (I < N / 4 * 4) Out[I] = Alpha * In[I] * 3; }
 SUBJECT(scaleDroppingSmall) { EACH(I) Out[I] = In[I] < 1e-3F ? 0 : Alpha * In[I] * 3; }
@@ -52,3 +53,20 @@ SUBJECT(curvatureBySlopes) {
 
 SUBJECT(root) { EACH(I) Out[I] = __builtin_sqrtf(In[I]); }
 SUBJECT(rootOfSize) { EACH(I) Out[I] = __builtin_sqrtf(__builtin_fabsf(In[I])); }
+
+#ifdef __CUDA__
+__attribute__((device))
+#endif
+U32 Launches;
+
+/// As a list that threads append to: a long one has another order each time, and a short one not.
+DEVICE void shuffle(const float *In, float *Out, int N, int Shift, float Factor) {
+  if (threadInGrid() != 0)
+    return;
+  Shift += N > 2000 ? ++Launches : 0;
+  for (int I = 0; I < N; ++I)
+    Out[(I + Shift) % N] = In[I] * (I == 7 ? Factor : 1);
+}
+SUBJECT(list) { shuffle(In, Out, N, 0, 1); }
+SUBJECT(listInAnotherOrder) { shuffle(In, Out, N, 3, 1); }
+SUBJECT(listWithAWrongItem) { shuffle(In, Out, N, 3, 2); }
