@@ -40,6 +40,30 @@ std::string replaceAll(StringRef Text, char Mark, StringRef With) {
   return llvm::join(llvm::split(Text, Mark), With);
 }
 
+/// Renames each name that Text declares and that the project has made a macro, as N often is.
+std::string withoutMacroNames(const Survey &Code, StringRef Text) {
+  const auto IsLetter = [](char Each) { return llvm::isAlnum(Each) || Each == '_'; };
+  const auto IsMacro = [&](StringRef Word) {
+    return Code.Context.Idents.get(Word).hadMacroDefinition();
+  };
+  std::set<std::string> Own;
+  for (const StringRef Type : {"typename ", "class ", "int ", "unsigned ", "T "})
+    for (size_t At = Text.find(Type); At != StringRef::npos; At = Text.find(Type, At + 1))
+      if (const StringRef Word = Text.drop_front(At + Type.size()).take_while(IsLetter);
+          !Word.empty() && !Word.starts_with("_") && IsMacro(Word))
+        Own.insert(Word.str());
+  std::string Result;
+  while (!Text.empty()) {
+    const StringRef Word = IsLetter(Text[0]) ? Text.take_while(IsLetter) : Text.take_front();
+    std::string Name = Word.str();
+    while (Own.contains(Word.str()) && IsMacro(Name))
+      Name += "_";
+    Result += Name;
+    Text = Text.drop_front(Word.size());
+  }
+  return Result;
+}
+
 /// True if more of its variables are named like_this than likeThis.
 bool prefersUnderscores(const FunctionDecl &Scope) {
   std::vector<const VarDecl *> Variables =
@@ -231,6 +255,7 @@ Span Draft::preambleEnd(const KernelCode &Kernel) const {
 }
 
 std::string Draft::needHelper(const KernelCode &Kernel, const std::string &Name, std::string Text) {
+  Text = withoutMacroNames(Code, Text);
   const Span Place = preambleEnd(Kernel);
   const SourceManager &Sources = Code.sources();
   // Two headers may each get the same helper, and one file may include both.
