@@ -24,6 +24,13 @@ TEST(Unit, SurvivesPackingAndRejectsEveryTruncation) {
   EXPECT_THROW(unpackUnit(Newer, "u"), Error);
 }
 
+TEST(Unit, ReadsAnOlderHeaderThatListsFixIts) {
+  const auto Header = fromJson<UnitHeader>(
+      R"({"source":"a.cu","fix_its":[{"kind":"pad","subject":"t"}],"file_hashes":{"a.cu":"1"}})",
+      "u");
+  EXPECT_EQ(Header.FileHashes.at("a.cu"), "1");
+}
+
 TEST(Json, DamageIsAnErrorOrAnotherValueAndNeverACrash) {
   const std::string Text =
       toJson(TwinRecipe{.Arguments = {1, 255}, .Rounds = {{SwapAxes{}, StageTile{.Store = 9}}}});

@@ -23,6 +23,18 @@ const KernelArgument *soleArgumentIn(const KernelCode &Kernel, const Polynomial 
   return Factors.size() == 1 && Coefficient == 1 ? argumentFor(Kernel, Factors[0]) : nullptr;
 }
 
+/// In the kernel's own arguments, also in a helper that the kernel calls in one place.
+Polynomial inKernelsTerms(const KernelCode &Kernel, const Expr &Value) {
+  std::vector<const CallExpr *> Calls = Kernel.all<CallExpr>();
+  std::erase_if(Calls, [&](const CallExpr *Each) {
+    return frameOf(*Each, nullptr).Callee != Kernel.functionOf(Value);
+  });
+  if (Calls.size() != 1 || Kernel.functionOf(*Calls[0]) != &Kernel.function())
+    return polynomialOf(Kernel, Value);
+  const CallFrame Frame = frameOf(*Calls[0], nullptr);
+  return polynomialOf(Kernel, Value, &Frame);
+}
+
 /// The threads that share an item, as 6 in `threadIdx.x / 6`.
 std::set<int64_t> groupsAlong(const ThreadUse &Threads, unsigned Axis) {
   std::set<int64_t> Groups;
@@ -31,7 +43,7 @@ std::set<int64_t> groupsAlong(const ThreadUse &Threads, unsigned Axis) {
         Both && Both->getOpcode() == BO_Div && Both->getLHS() == Each.Node &&
         Each.Value == Polynomial(Symbol::of({Builtin::ThreadIdx, Axis})))
       if (const auto Group =
-              polynomialOf(Threads.Kernel, *Both->getRHS()).observedValue(Threads.Kernel))
+              inKernelsTerms(Threads.Kernel, *Both->getRHS()).observedValue(Threads.Kernel))
         Groups.insert(*Group);
   return Groups;
 }
@@ -58,12 +70,17 @@ std::vector<TiedArgument> argumentsTiedTo(const ThreadUse &Threads, unsigned Axi
   };
   const Symbol Thread = Symbol::of({Builtin::ThreadIdx, Axis});
   for (const IndexUse &Each : Threads.Uses) {
-    const KernelArgument *Given = soleArgumentIn(
-        Kernel, Each.Value.strideOf(Symbol::of({Builtin::BlockIdx, Axis})).value_or(0));
-    if (ValueOf(Given) > 0 && Size % ValueOf(Given) == 0 && Each.Value.uses(Thread) &&
-        !hasFactor(Each.Value, Thread) &&
-        groupsAlong(Threads, Axis).contains(Size / ValueOf(Given)))
-      Add({Given, TiedArgument::Items, true});
+    const Polynomial Stride = inKernelsTerms(Kernel, *Each.Node)
+                                  .strideOf(Symbol::of({Builtin::BlockIdx, Axis}))
+                                  .value_or(0);
+    if (Stride.terms().size() != 1 || !Each.Value.uses(Thread) || hasFactor(Each.Value, Thread))
+      continue;
+    // An item's number may be multiplied by its length.
+    for (const Symbol &Factor : Stride.terms().begin()->first)
+      if (const KernelArgument *Given = argumentFor(Kernel, Factor);
+          ValueOf(Given) > 0 && Size % ValueOf(Given) == 0 &&
+          groupsAlong(Threads, Axis).contains(Size / ValueOf(Given)))
+        Add({Given, TiedArgument::Items, true});
   }
   for (const ForStmt *Loop : Kernel.all<ForStmt>()) {
     const std::optional<CountedLoop> Counted = countedLoopOf(Kernel, *Loop);

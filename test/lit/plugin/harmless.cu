@@ -38,5 +38,5 @@ extern "C" __global__ void kernel(float *x, int n) {
   // CHECK-DAG: note: gpuopt: line {{[0-9]+}} has a call to factorial, which cannot be inlined
   x[1] = factorial(n);
   // CHECK-DAG: note: gpuopt: line [[@LINE+1]] has inline assembly
-  asm volatile("st.global.f32 [%0], %1;" ::"l"(x), "f"(1.0f));
+  asm volatile("st.global.f32 [%0], %1; membar.gl;" ::"l"(x), "f"(1.0f));
 }

@@ -142,6 +142,18 @@ __global__ void m_named_size(float *x) {
     x[i] += i;
 }
 
+// CHECK-LABEL: kernel n_items_in_helper
+// CHECK: offer block-shape block=252: exact
+// CHECK: run: passed
+__device__ void addItem(float *x, int width, int count) {
+  int item = blockIdx.x * count + threadIdx.x / width;
+  for (int k = 0; k < width; ++k)
+    x[item * width + threadIdx.x % width] += k;
+}
+__global__ void n_items_in_helper(float *x, int points, int itemsPerBlock) {
+  addItem(x, points, itemsPerBlock);
+}
+
 void runAll(int n, int m) {
   m_named_size<<<(CELLS + 255) / 256, 256>>>(buffer<float>(CELLS));
   k_first_column<<<1, dim3(8, 4)>>>(buffer<int>(n), zeros<int>(n), zeros<int>(n), n);
@@ -156,6 +168,7 @@ void runAll(int n, int m) {
   const int threads = 64;
   f_tree<<<3, threads, threads * sizeof(float)>>>(buffer<float>(3 * n), zeros<float>(3), n);
   g_items<<<m, 6>>>(buffer<float>(m * 6), 6, 1);
+  n_items_in_helper<<<m, 6>>>(buffer<float>(m * 6), 6, 1);
   h_fixed<<<m, 64>>>(buffer<float>(m * 64));
   i_per_block<<<(n + 63) / 64, 64>>>(buffer<int>(n), zeros<int>((n + 63) / 64), n);
   j_small_array<<<1, 64>>>(buffer<float>(n), n);
