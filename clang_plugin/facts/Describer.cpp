@@ -4,6 +4,7 @@
 #include "support/Symbols.h"
 
 #include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Operator.h>
@@ -144,6 +145,10 @@ ExprId Describer::translateStep(Instruction &Step) {
   }
   if (auto *Test = dyn_cast<ICmpInst>(&Step); Test && Test->getOperand(0)->getType()->isIntegerTy())
     return translateComparison(*Test);
+  // As when an iterator that holds an index is returned by value.
+  if (auto *Part = dyn_cast<ExtractValueInst>(&Step); Part && Part->getType()->isIntOrPtrTy())
+    if (Value *Held = FindInsertedValue(Part->getAggregateOperand(), Part->getIndices()))
+      return exprOf(Held, Step.getParent());
   if (auto *Join = dyn_cast<PHINode>(&Step))
     return translateJoin(*Join);
   if (auto *Call = dyn_cast<CallBase>(&Step))
