@@ -12,6 +12,7 @@
 #include "rules/Wording.h"
 #include "support/Installation.h"
 #include "support/KernelNames.h"
+#include "support/Layers.h"
 #include "support/Symbols.h"
 #include "toolchain/NvrtcCommand.h"
 
@@ -160,6 +161,24 @@ std::optional<CompiledKernel> compiledOf(KernelStudy &Study) {
   return CompiledKernel{Kernel->About.Kernel, Command.File, namesNvrtc(Command.Program)};
 }
 
+/// A library's kernel that was skipped still goes by its label, if another's unit has it.
+void nameSkipped(std::deque<KernelStudy> &Studies) {
+  std::multimap<std::string, KernelReport *> Unnamed;
+  for (KernelStudy &Each : Studies)
+    if (Each.Report.File.empty() && layerOf(Each.Report.Symbol))
+      Unnamed.emplace(portableName(Each.Report.Symbol), &Each.Report);
+  std::set<std::string> Read;
+  for (KernelStudy &Each : Studies) {
+    const std::optional<TunableKernel> Known = Unnamed.empty() ? std::nullopt : Each.tunable();
+    if (!Known || !Read.insert(Known->About.Recipe.UnitFile).second)
+      continue;
+    const UnitHeader Unit = unpackUnitHeader(readFile(Known->About.Recipe.UnitFile), "the unit");
+    for (const KernelSource &Source : Unit.Kernels)
+      for (auto [At, End] = Unnamed.equal_range(portableName(Source.Symbol)); At != End; ++At)
+        At->second->Name = Source.Name;
+  }
+}
+
 bool isWorthKeeping(const KernelReport &Kernel) {
   return !wasTried(Kernel) || Kernel.BestLaunch || Kernel.Tuning ||
          std::ranges::any_of(Kernel.Findings, [](auto &Found) { return Found.Worthwhile == true; });
@@ -198,8 +217,9 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
   std::deque<KernelStudy> Studies;
   for (const KernelRecord &Kernel : Kernels)
     Studies.emplace_back(Kernel, Shared, Builds, Compilers, Run, labelFor(Studies.size(), Kernel));
-  // The search of `tune` has work for every core.
-  const size_t Ahead = Options.Tuning ? 0 : std::min(Compiler::cores() / 4, 2U);
+  // The search of `tune` has work for every core, but a library's kernel has few candidates.
+  const size_t Ahead =
+      Options.Tuning && !layerOf(Kernels[0].Symbol) ? 0 : std::min(Compiler::cores() / 4, 2U);
   for (size_t Index = 0; Index < Kernels.size(); ++Index) {
     KernelStudy &Study = Studies[Index];
     Status.begin(fmt::format("[{}/{}] {}", Index + 1, Kernels.size(), Study.Report.Name));
@@ -242,6 +262,7 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
 
   const Embeddings Strings = Options.Build ? readEmbeddings(*Options.Build) : Embeddings{};
   std::vector<std::optional<CompiledKernel>> Compiled;
+  nameSkipped(Studies);
   std::vector<StoredCapsule> OtherShapes;
   for (size_t Index = 0; Index < Kernels.size(); ++Index) {
     KernelStudy &Study = Studies[Index];

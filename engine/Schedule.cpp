@@ -12,6 +12,8 @@ namespace {
 
 /// One round of compiling and timing takes about this long. The hottest kernel always gets it.
 constexpr Seconds LeastSearch{4};
+/// The same for a file that includes Kokkos, RAJA or Thrust, which takes seconds to compile.
+constexpr Seconds LeastSearchInLayer{12};
 
 /// The instances of a template share its text. Those of a kernel that runs a lambda do not.
 std::string textOf(const KernelRecord &Kernel) {
@@ -70,7 +72,8 @@ Effort Schedule::effortFor(size_t Index, const KernelReport &Report) {
     double All = 0;
     for (const auto &[Text, Own] : Waiting)
       All += Own;
-    Slice = std::min(Slice, std::max(All > 0 ? Slice * Weight(Index) / All : Slice, LeastSearch));
+    const Seconds Least = layerOf(Report.Symbol) ? LeastSearchInLayer : LeastSearch;
+    Slice = std::min(Slice, std::max(All > 0 ? Slice * Weight(Index) / All : Slice, Least));
     if (!Report.File.empty())
       Searched.insert(Texts[Index]);
   }

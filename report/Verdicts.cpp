@@ -61,6 +61,8 @@ std::string whyNoFix(const KernelReport &Kernel) {
     if (Found.Gain && isWorthwhile(*Found.Gain))
       return fmt::format("The fix for line {} gains it {}, but the program under 1%",
                          Found.Where.Line, briefGain(*Found.Gain));
+  if (noteOf(Kernel, "measured-in-place"))
+    return "No fix could be timed: " + whyNotAnalysed(Kernel);
   if (noteOf(Kernel, "out-of-time"))
     return "The time ran out before all fixes were tried: raise --budget, or choose it with -k";
   return Kernel.File.empty() ? "Its source was not read" : "";
@@ -114,7 +116,8 @@ std::pair<KernelVerdict, std::string> verdictOf(const Analysis &Results,
                                    "much faster",
                                    describeUse(*Kernel.Roof), IsModelled ? " (modelled)" : ""),
                        whyNoFix(Kernel)})};
-  if (Used > 0 && (IsModelled || HasOnlyHardware || (Kernel.Replay && Kernel.Replay->ControlUs)))
+  if (Used > 0 && (IsModelled || HasOnlyHardware || noteOf(Kernel, "measured-in-place") ||
+                   (Kernel.Replay && Kernel.Replay->ControlUs)))
     return {KernelVerdict::RoomLeft, describeRoom(Kernel)};
   return {KernelVerdict::NotAnalysed, "not analysed: " + whyNotAnalysed(Kernel)};
 }

@@ -105,7 +105,11 @@ std::vector<Dim3> blocksOfLayer(const Facts &Known) {
   if (layerOf(Known.Source.Symbol) != Layer::Kokkos ||
       displayName(Known.Source.Symbol).find("MDRangePolicy") != std::string::npos)
     return {};
-  return {{1, 128, 1}};
+  // A ThreadVectorRange runs along x, and is written for a vector as long as a warp.
+  const bool HasVectors = std::ranges::any_of(Known.Accesses, [&](const Access &At) {
+    return At.Where != Known.Source.Where && dependsOn(Known, At.Address, Op::ThreadIdx, 0);
+  });
+  return {HasVectors ? Dim3{WarpSize, 4, 1} : Dim3{1, 128, 1}};
 }
 
 void fitToLayer(const Facts &Known, std::vector<Diagnosis> &All) {

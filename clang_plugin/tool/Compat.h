@@ -11,6 +11,9 @@
 #include <string.h>
 #include <time.h>
 
+// Clang defines the device's new and delete only here.
+#include <new>
+
 // With this macro, cuda_runtime.h includes <new> before Clang has declared the device's malloc.
 #ifdef __gpuopt_extended_lambda
 #define __CUDACC_EXTENDED_LAMBDA__ 1

@@ -143,10 +143,12 @@ void InPlaceMeter::measure(const Launch &Call, const Target &Launched, bool WasC
                            CUcontext Context, ProcessFolder &Folder) {
   if (!Asked.MeasuresInPlace || Asked.onlyTimes() || !Asked.captures() || !Launched.Code)
     return;
-  // A single thread that builds objects on the heap is not worth the time.
-  const bool MayUseHeap = HasHeap && volume(Call.Shape.Grid) * volume(Call.Shape.Block) > 1;
+  // Objects may lie on the heap, or point at code that a replay has elsewhere. A single thread,
+  // which is how they are built, is not worth the time.
+  const bool MayNeedMore = (HasHeap || !Launched.Code->Symbols.VirtualTables.empty()) &&
+                           volume(Call.Shape.Grid) * volume(Call.Shape.Block) > 1;
   const std::scoped_lock Held(Lock);
-  if ((WasCaptured && !MayUseHeap) || !Done.insert(Launched.Entry).second)
+  if ((WasCaptured && !MayNeedMore) || !Done.insert(Launched.Entry).second)
     return;
   const Clock::time_point Start = Clock::now();
   InPlaceMeasurement Result{Call.Shape};

@@ -73,12 +73,12 @@ std::string likelyCauseOfFault(const Capsule &Saved) {
   const CubinSymbols Symbols =
       Image.starts_with("\177ELF") ? readCubinSymbols(Image) : CubinSymbols{};
   if (Symbols.UsesHeap)
-    return "Its file calls malloc or new on the device, and what earlier kernels left on that heap "
+    return "its file calls malloc or new on the device, and what earlier kernels left on that heap "
            "cannot be captured. Allocate it with cudaMalloc to have this kernel replayed";
   if (Symbols.VirtualTables.size() > Saved.VirtualTables.size())
-    return "Its file has virtual functions, whose tables were not captured";
+    return "its file has virtual functions, whose tables were not captured";
   if (Symbols.LaunchesKernels)
-    return "Its file launches kernels from the device, which may use memory that was not captured";
+    return "its file launches kernels from the device, which may use memory that was not captured";
   return "";
 }
 

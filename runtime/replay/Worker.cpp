@@ -85,7 +85,8 @@ ReplayAnswer Worker::serve(const LoadRequest &Request) {
     Loaded = std::make_unique<Replay>(Card, Shared, Clock, Saved, std::move(Held), Request);
   } catch (const Failure &Cause) {
     const std::string Why = Cause.Code == "original-faulted" ? likelyCauseOfFault(Saved) : "";
-    throw Failure(Cause.Code, Why.empty() ? Cause.what() : Cause.what() + (". " + Why), Cause.Next);
+    throw Failure(Cause.Code, Why.empty() ? Cause.what() : Why + " (" + Cause.what() + ")",
+                  Cause.Next);
   }
   return {.Loaded = Loaded->baseline()};
 }

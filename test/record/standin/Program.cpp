@@ -113,7 +113,7 @@ void largeAndPinned() {
   start();
   void *Pinned = nullptr;
   GPUOPT_CU(cuMemHostAlloc)(&Pinned, 56, 0);
-  launch(function(Scale), filled(9 << 20, 'x'), 1000);
+  launch(function(Scale, load("second.cubin")), filled(9 << 20, 'x'), 1000);
 }
 
 void largeAndThreaded() {
