@@ -10,7 +10,16 @@
 namespace gpuopt {
 namespace {
 
-constexpr std::string_view LaunchesStart = "\n\n\n#ifndef __CUDACC_RTC__\n";
+/// An edited copy without what stands in for the launches. Own is that part of the unedited one.
+std::string withoutLaunches(const std::string &Edited, const std::string &Own) {
+  const size_t Start = Edited.rfind("\n#ifndef __CUDACC_RTC__");
+  if (Start == std::string::npos)
+    throw Error("it changes what stands in for its launches");
+  // Laying an edit out may change the blank lines in between.
+  constexpr const char *Blanks = " \t\r\n";
+  return Edited.substr(0, Edited.find_last_not_of(Blanks, Start) + 1) +
+         Own.substr(Own.find_last_not_of(Blanks) + 1);
+}
 
 /// Python may ask for several instances of its template.
 std::vector<const PythonKernel *> instancesOf(const EmbeddedSource &Source,
@@ -34,15 +43,18 @@ Replacement trimmed(Replacement Change, std::string_view Before) {
           .Text = std::string(New)};
 }
 
-bool hasOnlyIncludes(std::string_view Text) {
-  return std::ranges::all_of(linesOf(Text), [](auto Line) { return Line.starts_with("#include"); });
+/// As PyTorch and gpuopt put before a source.
+bool hasOnlyPrelude(std::string_view Text) {
+  return std::ranges::all_of(linesOf(Text), [](auto Line) {
+    return Line.starts_with("#include") || Line.starts_with("#pragma");
+  });
 }
 
 /// Moves new lines that fall just outside a literal into it, where they mean the same.
 void moveInside(Replacement &Change, const LiteralPiece &Piece, std::string_view Before) {
   if (Change.Length > 0 || !Change.Text.ends_with('\n'))
     return;
-  if (Change.Offset <= Piece.Begin && hasOnlyIncludes(Before.substr(0, Piece.Begin))) {
+  if (Change.Offset <= Piece.Begin && hasOnlyPrelude(Before.substr(0, Piece.Begin))) {
     Change.Offset = Piece.Begin + (Before[Piece.Begin] == '\n');
   } else if (Change.Offset == Piece.End + 1 && Before[Piece.End] == '\n') {
     Change.Offset = Piece.End;
@@ -131,9 +143,8 @@ SourceEdit hostEditOf(const Embeddings &All, const EmbeddedSource &Source, Sourc
   if (auto Copy = Texts.extract(Source.Copy)) {
     const std::string Whole = readFile(Source.Copy), Before = Whole.substr(0, Source.OwnBytes);
     const std::string &After = Copy.mapped();
-    for (const Replacement &Each :
-         replacementsBetween(Source.Copy, Before,
-                             Whole == Before ? After : After.substr(0, After.rfind(LaunchesStart))))
+    for (const Replacement &Each : replacementsBetween(
+             Source.Copy, Before, Whole == Before ? After : withoutLaunches(After, Before)))
       Changes.push_back(inLiteral(All, Source, Each, Before));
   }
   for (const auto &[Kernel, Own] : Launches) {

@@ -25,8 +25,8 @@ Fields findMetrics(const Gpu &Card) {
   static const std::map<std::string_view, uint64_t LineTraffic::*> Wanted{
       {"smsp__sass_sectors_mem_global", &LineTraffic::Sectors},
       {"smsp__sass_sectors_mem_global_ideal", &LineTraffic::IdealSectors},
-      {"smsp__sass_wavefronts_mem_shared", &LineTraffic::Wavefronts},
-      {"smsp__sass_wavefronts_mem_shared_ideal", &LineTraffic::IdealWavefronts}};
+      {"smsp__sass_l1tex_pipe_lsu_wavefronts_mem_shared", &LineTraffic::Wavefronts},
+      {"smsp__sass_l1tex_pipe_lsu_wavefronts_mem_shared_ideal", &LineTraffic::IdealWavefronts}};
   PARAMETERS(CUpti_Device_GetChipName_Params, Chip,
              .deviceIndex = static_cast<size_t>(Card.Handle));
   GPUOPT_CUPTI(cuptiDeviceGetChipName)(&Chip);

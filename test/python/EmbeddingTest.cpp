@@ -78,6 +78,14 @@ TEST_F(Embedded, EachKindOfStringGivesTheEditedSourceBack) {
   }
 }
 
+TEST_F(Embedded, WhatStandsInForTheLaunchesStaysOut) {
+  const std::string Program = "import cupy as cp\n" + Made + "k((1,), (1,), (0, 0))\n";
+  run(Program);
+  std::string Expected = Program;
+  Expected.insert(Expected.find("}\n"), "  return;\n");
+  EXPECT_EQ(edited("}\n\n\n\n#ifndef", "  return;\n}\n\n#ifndef"), Expected);
+}
+
 TEST_F(Embedded, AFileThatTheProgramReadsIsEditedItself) {
   writeFile(Here / "scale.cu", Kernel);
   run("import cupy as cp\ncp.RawKernel(open('scale.cu').read(), 'scale')((1,), (1,), (0, 0))\n");

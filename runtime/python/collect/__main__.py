@@ -16,9 +16,10 @@ from typing import Any
 from extensions import extension_commands
 from launches import Program
 from literals import Hosts
-from standins import launchers
+from standins import ALL_FOR_DEVICE, has_unmarked_function, launchers
 
 Json = dict[str, Any]
+DEFAULT_DEVICE = {"--device-as-default-execution-space", "-default-device"}
 
 
 @dataclass
@@ -79,15 +80,19 @@ def write(file: Path, text: str) -> None:
 def describe(source: Source, copy: Path, hosts: Hosts, program: Program) -> Json:
     """Writes the copy, and gives its entry in embedded.json."""
     place = hosts.place(os.fsencode(source.text))
+    begin, end = "", ""
+    options = {each for _, arguments in source.commands for each in arguments}
+    if options & DEFAULT_DEVICE and has_unmarked_function(source.text):
+        begin, end = ALL_FOR_DEVICE + "begin", ALL_FOR_DEVICE + "end\n"
     # Findings name other lines in their messages, which is right if both files count alike.
-    padding = place.lines_behind()
-    text = "\n" * padding + source.text + ("" if source.text.endswith("\n") else "\n")
+    start = begin + "\n" * max(place.lines_behind(), bool(begin))
+    text = start + source.text + ("" if source.text.endswith("\n") else "\n")
     kernels = program.kernels_in(source.text) if source.library == "cupy" else []
-    write(copy, text + ("" if source.has_launches else launchers(kernels, source.names)))
+    write(copy, text + ("" if source.has_launches else launchers(kernels, source.names, end)))
     for name, header in source.headers.items():
         if not os.path.isabs(name) and ".." not in Path(name).parts:
             write(copy.parent / name, header)
-    return {"copy": str(copy), "own_bytes": len(os.fsencode(text)), **place.to_json(padding),
+    return {"copy": str(copy), "own_bytes": len(os.fsencode(text)), **place.to_json(start),
             "has_launches": source.has_launches, "kernels": [each.to_json() for each in kernels]}
 
 

@@ -91,13 +91,15 @@ class Place:
         shifts = [theirs - own for own, (_, theirs) in self.lines.items()]
         return max(0, max(set(shifts), key=shifts.count, default=0))
 
-    def to_json(self, padding: int) -> dict[str, Any]:
+    def to_json(self, start: str) -> dict[str, Any]:
+        """For a copy in which the source follows start."""
+        padding = len(start)
         return {"pieces": [{"file": str(each.file), "begin": at + padding,
                             "end": at + padding + len(each.value), "quote": each.quote,
                             "escapes": each.escapes, "newline": each.newline,
                             "anchors": [[at + padding + own, other] for own, other in each.anchors]}
                            for at, each in self.pieces],
-                "lines": [{"own": own + padding, "file": str(file), "line": line}
+                "lines": [{"own": own + start.count("\n"), "file": str(file), "line": line}
                           for own, (file, line) in sorted(self.lines.items())]}
 
 

@@ -2,9 +2,11 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from launches import Call, Kernel, Sequence, name_of, without_cast
 
+ALL_FOR_DEVICE = "#pragma clang force_cuda_host_device "
 OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "/"}
 
 
@@ -35,6 +37,7 @@ class Launcher:
 
     def number(self, node: ast.expr, pins: bool) -> str:
         if isinstance(node, ast.Constant) and type(node.value) is int:
+            self.constants.update([node] * pins)
             return str(node.value)
         if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
             left, right = self.number(node.left, pins), self.number(node.right, pins)
@@ -83,7 +86,15 @@ def rounded_up(node: ast.expr) -> tuple[ast.expr, ast.expr] | None:
     return None
 
 
-def launchers(kernels: list[Kernel], names: list[str]) -> str:
+def has_unmarked_function(source: str) -> bool:
+    """NVRTC can be told to take a function with no __device__ as if it had one."""
+    code = re.sub(r"//.*|/\*[\s\S]*?\*/|^\s*#(.*\\\n)*.*", "", source, flags=re.M)
+    heads = re.findall(r"(?:\A|[;{}])([^;{}()=]*\w[\s*&]+\w+\s*)\([^;{}]*\)[\s\w]*(?={)", code)
+    return any(not re.search(r"__device__|__global__|\b(constexpr|if|for|while|switch)\b", each)
+               for each in heads)
+
+
+def launchers(kernels: list[Kernel], names: list[str], first: str) -> str:
     """To follow the source. NVRTC skips it. Names are the instances that NVRTC is asked for."""
     lines: list[str] = []
     for kernel in kernels:
@@ -96,8 +107,8 @@ def launchers(kernels: list[Kernel], names: list[str]) -> str:
     lines += [f"auto *gpuopt_instance_{number} = &{each.lstrip('&')};\n"
               for number, each in enumerate(names)
               if "".join(each.split()) not in launched and "<" in each]
-    if not lines:
+    if not lines and not first:
         return ""
-    return ("\n\n\n#ifndef __CUDACC_RTC__\n# include <algorithm>\n"
+    return ("\n\n\n#ifndef __CUDACC_RTC__\n" + first + "# include <algorithm>\n"
             "struct gpuopt_any { template <class T> operator T() const { return T(); } };\n"
             + "".join(lines) + "#endif\n")
