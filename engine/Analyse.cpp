@@ -199,8 +199,9 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
     return Done;
   Results.Gpu = Kernels[0].Gpu;
   Schedule Plan(Kernels, Options, Results.Program->KernelUs);
-  // `tune` must still compile and check its patch as a whole.
-  const Alarm GivingUp(Plan.end().plus(Seconds(Options.Tuning ? 60 : 8)));
+  // `tune` must still compile and check its patch as a whole, which PyTorch's headers make slow.
+  const bool WasLogged = Options.Build && std::filesystem::exists(*Options.Build / EmbeddingsFile);
+  const Alarm GivingUp(Plan.end().plus(Seconds(!Options.Tuning ? 8 : WasLogged ? 300 : 60)));
 
   Progress Status;
   Replayer Worker(Results.Gpu->Uuid);

@@ -9,7 +9,7 @@ GPUOPT_JSON_DOCUMENT(Embeddings);
 
 Embeddings readEmbeddings(const Path &Folder) {
   std::error_code Ignored;
-  const Path File = Folder / "embedded.json";
+  const Path File = Folder / EmbeddingsFile;
   return exists(File, Ignored) ? readJson<Embeddings>(File) : Embeddings{};
 }
 

@@ -99,6 +99,8 @@ struct Embeddings {
   void fields(auto &F) { F("sources", Sources)("snapshots", Snapshots)("problems", Problems); }
 };
 
+constexpr const char *EmbeddingsFile = "embedded.json";
+
 /// Empty if the folder has none. Throws Error if it is damaged.
 Embeddings readEmbeddings(const Path &Folder);
 
