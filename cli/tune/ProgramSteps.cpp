@@ -37,7 +37,7 @@ std::string ProgramSteps::rebuildAndTest() {
 KernelTimes ProgramSteps::time() {
   print(stderr, "gpuopt: timing the program\n");
   KernelTimes Times;
-  for (const ProcessRecord &Process : timeKernels(Program, !KernelsOverlap))
+  for (const ProcessRecord &Process : timeKernels(Program, TimesSerially))
     for (const KernelRecord &Each : Process.Kernels)
       Times[displayName(Each.Symbol)] += totalUs(Each);
   if (Times.empty())

@@ -9,9 +9,9 @@ class ProgramSteps : public UserProgram {
 public:
   /// Rebuild and Test are command lines, and may be empty.
   ProgramSteps(std::string Rebuild, std::string Test, std::vector<std::string> Program,
-               bool KernelsOverlap)
+               bool TimesSerially)
       : Rebuild(std::move(Rebuild)), Test(std::move(Test)), Program(std::move(Program)),
-        KernelsOverlap(KernelsOverlap) {}
+        TimesSerially(TimesSerially) {}
 
   bool canRebuild() const override { return !Rebuild.empty(); }
   std::string rebuildAndTest() override;
@@ -20,7 +20,7 @@ public:
 private:
   std::string Rebuild, Test;
   std::vector<std::string> Program;
-  bool KernelsOverlap;
+  bool TimesSerially;
 };
 
 } // namespace gpuopt

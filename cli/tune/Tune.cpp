@@ -53,15 +53,20 @@ void checkArguments(const TuneArguments &Arguments) {
     throw Error("--test needs --rebuild, or it would test the program as it was");
 }
 
-/// Those of several processes may.
-bool kernelsOverlap(const std::vector<ProcessRecord> &Processes) {
+/// Timed one at a time, each launch seems about 1 us longer. Timed side by side, each block does,
+/// by some nanoseconds. Kernels that overlap, as those of several processes may, allow no choice.
+bool isBestTimedSerially(const std::vector<ProcessRecord> &Processes, double Gain) {
+  constexpr double LeastMeanUs = 30;
   if (Processes.size() != 1)
-    return true;
+    return false;
   double SummedUs = 0;
-  for (const KernelRecord &Each : Processes[0].Kernels)
+  double Launches = 0;
+  for (const KernelRecord &Each : Processes[0].Kernels) {
     SummedUs += totalUs(Each);
+    Launches += static_cast<double>(Each.Launches);
+  }
   // Any overlap counts, since a kernel may be waiting for another. This allows for rounding.
-  return SummedUs > Processes[0].Parts.KernelUs + 1;
+  return SummedUs <= Processes[0].Parts.KernelUs + 1 && SummedUs / Gain >= LeastMeanUs * Launches;
 }
 
 /// Returns the folder in which it applies.
@@ -123,7 +128,8 @@ int tune(const TuneArguments &Arguments) {
   if (Applies) {
     ProgramSteps Steps(Arguments.Rebuild, Arguments.Test,
                        Arguments.From ? Results.Program->Command : Recording.Program,
-                       kernelsOverlap(RunFolder(Folder).processes(Results.Session)));
+                       isBestTimedSerially(RunFolder(Folder).processes(Results.Session),
+                                           Results.Program->Tuning->Gain.Value));
     Base = writePatch(applyTuning(Results, Steps), Output / PatchName);
   }
   addVerdicts(Results);

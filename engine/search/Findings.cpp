@@ -22,6 +22,10 @@ double timeSavedBy(const std::optional<Speedup> &Gain) {
   return Gain ? 1 - 1 / Gain->Value : -INFINITY;
 }
 
+bool isFarSmaller(const Candidate &One, const Candidate &Other) {
+  return 3 * One.EditedBytes < 2 * Other.EditedBytes;
+}
+
 bool pays(const Candidate &Each) { return Each.isTimed() && isWorthwhile(*Each.Result.Gain); }
 
 /// Such an edit is no fix for its finding, and says nothing of what a better one would gain.
@@ -42,7 +46,8 @@ public:
     return All;
   }
 
-  /// Each transform's best offer, and each twin. The one to advise comes first, if any was timed.
+  /// Each transform's best offer, any far smaller one that pays, and each twin. The one to advise
+  /// comes first, if any was timed.
   Candidates choicesFor(unsigned Lead) {
     for (const Candidate *Last = nullptr;;) {
       Candidates Choices = bestOfEachKind(answersTo(Lead));
@@ -137,23 +142,27 @@ private:
     const auto Rank = [](const Candidate *Each) {
       return std::pair(Each->isTimed() ? meritOf(*Each) : 0, Each->Result.State);
     };
+    Candidates Ranked = All;
+    std::ranges::stable_sort(Ranked, std::greater{}, Rank);
     Candidates Best;
-    for (const Candidate *Each : All) {
-      const auto Rival = std::ranges::find_if(Best, [&](const Candidate *Other) {
-        return !Each->Twin && !Other->Twin && Other->Step.Transform == Each->Step.Transform;
-      });
-      if (Rival == Best.end())
+    for (const Candidate *Each : Ranked)
+      if (std::ranges::none_of(Best, [&](const Candidate *Other) {
+            return !Each->Twin && !Other->Twin && Other->Step.Transform == Each->Step.Transform &&
+                   !(pays(*Each) && isFarSmaller(*Each, *Other));
+          }))
         Best.push_back(Each);
-      else if (Rank(Each) > Rank(*Rival))
-        *Rival = Each;
-    }
     return Best;
   }
 
-  /// An edit comes before a twin, and a stricter class before a looser one.
+  /// An edit comes before a twin, a stricter class before a looser one, and a far smaller edit
+  /// before the fastest.
   static void putAdvisedFirst(Candidates &Choices) {
-    std::ranges::stable_sort(Choices, {}, [](const Candidate *Each) {
-      return std::tuple(Each->Twin.has_value(), Each->Class, -Each->gain());
+    if (Choices.empty())
+      return;
+    const Candidate *Fastest = std::ranges::max(Choices, {}, &Candidate::gain);
+    std::ranges::stable_sort(Choices, {}, [&](const Candidate *Each) {
+      return std::tuple(Each->Twin.has_value(), Each->Class, !isFarSmaller(*Each, *Fastest),
+                        -Each->gain());
     });
     double Most = 0;
     for (const Candidate *Each : Choices)

@@ -97,13 +97,25 @@ void KernelVersions::anticipate(Facts Known, Observed Launch) {
       if (Rank < Compiler::cores() / 4)
         Jobs.push_back(inBackground([this, Likely] { readAhead(Likely); }));
       else
-        Jobs.push_back(inBackground([this, Likely] { build(Likely, {}); }));
+        Jobs.push_back(inBackground([this, Likely] { compile(Likely, {}); }));
     }
   });
 }
 
+/// An answer to a finding will be read if it gains, and need not wait for its trial.
+void KernelVersions::readIfLikely(const Candidate &Wanted) {
+  const auto IsFinding = [&](unsigned Number) { return Number < Diagnoses.size(); };
+  const std::scoped_lock Held(Lock);
+  if (Anticipating.valid() && !Wanted.Step.OnlyLaunch && Reading.size() < Compiler::cores() / 4 &&
+      std::ranges::any_of(Wanted.Step.Leads, IsFinding) &&
+      !ReadAhead.has(fingerprintOf(Wanted.Texts))) {
+    const StopScope Scope(Stop.get_token());
+    Reading.push_back(inBackground([this, Wanted] { readAhead(Wanted); }));
+  }
+}
+
 void KernelVersions::readAhead(Candidate Likely) {
-  std::future<BuiltTwin> Code = inBackground([&] { return build(Likely, {}); });
+  std::future<BuiltTwin> Code = inBackground([&] { return compile(Likely, {}); });
   ReadAhead(fingerprintOf(Likely.Texts),
             [&] { return parseEdited(About, Likely.Texts, Compilers, Tools); });
   Likely.Image = Code.get();
@@ -265,6 +277,11 @@ BuiltTwin KernelVersions::build(const Candidate &Wanted, const BuiltTwin &Parent
   if (Wanted.Twin)
     return (About.ForSimulator ? Tools.sitedTwin(recipeOf(Wanted)) : Tools.twin(recipeOf(Wanted)))
         .get();
+  readIfLikely(Wanted);
+  return compile(Wanted, Parents);
+}
+
+BuiltTwin KernelVersions::compile(const Candidate &Wanted, const BuiltTwin &Parents) {
   TwinRecipe Recipe = About.Recipe;
   const LaunchInput Input = relaunched({Recipe.Launch, Recipe.Arguments}, Wanted.LaunchChanges);
   Recipe.Launch = Input.Shape;

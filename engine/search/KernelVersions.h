@@ -44,6 +44,8 @@ public:
 
 private:
   TwinRecipe recipeOf(const Candidate &Built);
+  BuiltTwin compile(const Candidate &Wanted, const BuiltTwin &Parents);
+  void readIfLikely(const Candidate &Wanted);
   void readAhead(Candidate Likely);
   std::shared_ptr<ParsedSource> read(const Drafts &Texts);
   Observed observedAfter(const Candidate &Timed) const;
@@ -69,6 +71,7 @@ private:
   std::stop_source Stop;
   std::shared_future<std::unique_ptr<ParsedSource>> Unedited;
   std::future<void> Anticipating;
+  std::vector<std::future<void>> Reading;
 };
 
 /// Throws Error if Clang cannot read it.

@@ -3,6 +3,8 @@
 #include "analyzers/Statistics.h"
 #include "engine/search/Prospects.h"
 
+#include <cmath>
+
 namespace gpuopt {
 namespace {
 
@@ -121,19 +123,35 @@ CheckDeadline checkDeadlineIn(Seconds Length) {
          std::chrono::duration_cast<std::chrono::steady_clock::duration>(Length);
 }
 
-Speedup gainOfAllLaunches(Speedup Main, const std::vector<ShapeTrial> &Others,
-                          const KernelRecord &Record) {
+Speedup gainOfAllLaunches(Speedup Main, const LaunchShape &MainShape, double MainUs,
+                          const std::vector<ShapeTrial> &Others, const KernelRecord &Record) {
+  struct Sample {
+    LaunchShape Shape;
+    double BeforeUs, Gain;
+  };
+  std::vector<Sample> Samples{{MainShape, MainUs, Main.Value}};
+  for (const ShapeTrial &Each : Others)
+    if (Each.Tried && !Each.Tried->TwinUs.empty())
+      Samples.emplace_back(Each.Original, std::ranges::min(Each.Tried->AgainstUs),
+                           speedupFromPairs(Each.Tried->AgainstUs, Each.Tried->TwinUs).Value);
+  const auto GainOf = [&](const ShapeTimes &Shape) {
+    double BeforeUs = 0;
+    double AfterUs = 0;
+    for (const Sample &Each : Samples)
+      if (Each.Shape == Shape.Launch) {
+        BeforeUs += Each.BeforeUs;
+        AfterUs += Each.BeforeUs / Each.Gain;
+      }
+    const auto Distance = [&](const Sample &Each) {
+      return std::abs(std::log(Each.BeforeUs / Shape.TypicalUs));
+    };
+    return AfterUs > 0 ? BeforeUs / AfterUs : std::ranges::min(Samples, {}, Distance).Gain;
+  };
   double BeforeUs = 0;
   double AfterUs = 0;
   for (const ShapeTimes &Shape : Record.Shapes) {
-    const auto Own = std::ranges::find_if(Others, [&](const ShapeTrial &Each) {
-      return Each.Original == Shape.Launch && Each.Tried && !Each.Tried->TwinUs.empty();
-    });
     BeforeUs += Shape.TotalUs;
-    AfterUs +=
-        Shape.TotalUs / (Own == Others.end() || &Shape == Record.Shapes.data()
-                             ? Main.Value
-                             : speedupFromPairs(Own->Tried->AgainstUs, Own->Tried->TwinUs).Value);
+    AfterUs += Shape.TotalUs / GainOf(Shape);
   }
   const double Factor = AfterUs > 0 ? BeforeUs / AfterUs / Main.Value : 1;
   Main.Value *= Factor;
@@ -154,7 +172,9 @@ std::optional<Winner> chooseWinner(Search &Tried, const TunableKernel &Kernel,
   for (const Candidate *Best = Checker.finalist(); Best && GainsEnough(*Best->Result.Gain);
        Best = Checker.finalist()) {
     const Checked &Found = Checker.check(*Best);
-    const Speedup Gain = gainOfAllLaunches(*Best->Result.Gain, Found.Shapes, *Kernel.Record);
+    const Speedup Gain =
+        gainOfAllLaunches(*Best->Result.Gain, Kernel.About.Recipe.Launch,
+                          Kernel.Report->Replay.value().OriginalUs, Found.Shapes, *Kernel.Record);
     if (!Found.failure() && GainsEnough(Gain)) {
       Winner Made = winnerOf(*Best, Gain, Tried, Kernel.About.Source.Build.Source);
       Made.Result.Checks = Found.Checks;

@@ -36,9 +36,10 @@ std::optional<Winner> chooseWinner(Search &Tried, const TunableKernel &Kernel,
                                    const StudyContext &Shared, double TextShare,
                                    const Deadline &SearchEnd);
 
-/// Main is the gain on the capsule that was searched, and stands for the shapes that have no trial.
-Speedup gainOfAllLaunches(Speedup Main, const std::vector<ShapeTrial> &Others,
-                          const KernelRecord &Record);
+/// Main is the gain on the capsule that was searched, which has MainShape and took MainUs. A shape
+/// that has no trial is taken to gain as the trial that is nearest to it in time.
+Speedup gainOfAllLaunches(Speedup Main, const LaunchShape &MainShape, double MainUs,
+                          const std::vector<ShapeTrial> &Others, const KernelRecord &Record);
 
 EditedImage editedImageOf(const BuiltTwin &Code, std::vector<LaunchChange> Changes, FixClass Class);
 CheckDeadline checkDeadlineIn(Seconds Length);

@@ -72,10 +72,27 @@ TEST_F(Applying, LeavesTheSourcesWhenTheTestFailsAnyway) {
   EXPECT_EQ(readFile(File), Original);
 }
 
+TEST(AllLaunches, WeighLongLaunchesOfOneShapeByTheirTime) {
+  const LaunchShape Usual{{320, 1, 1}, {512, 1, 1}};
+  const LaunchShape Untried{{2, 1, 1}, {512, 1, 1}};
+  const KernelRecord Record{.Shapes = {{.Launch = Usual, .TotalUs = 100, .TypicalUs = 10},
+                                       {.Launch = Untried, .TotalUs = 100, .TypicalUs = 80}}};
+  const ShapeTrial Long{.Original = Usual, .Tried = Trial{}};
+  ShapeTrial Slower = Long;
+  Slower.Tried->AgainstUs = {90, 90, 90};
+  Slower.Tried->TwinUs = {195, 195, 195};
+  // 10 us become 5, and 90 become 195. The untried shape is taken to go as the long launch does.
+  EXPECT_NEAR(gainOfAllLaunches({2, 2, 2}, Usual, 10, {Long, Slower}, Record).Value,
+              200 / (200 + 100 * 195 / 90.0), 1e-6);
+  EXPECT_DOUBLE_EQ(gainOfAllLaunches({2, 2, 2}, Usual, 10, {}, Record).Value, 2);
+}
+
 TEST(AnotherInstance, GetsItsLaunchFromItsOwnArguments) {
   const KernelSource Float{
+      .Symbol = "_Z1kIfEvT_i",
       .Arguments = {{"scale", KernelArgument::Real, 0, 4}, {"n", KernelArgument::Integer, 4, 4}}};
   const KernelSource Double{
+      .Symbol = "_Z1kIdEvT_i",
       .Arguments = {{"scale", KernelArgument::Real, 0, 8}, {"n", KernelArgument::Integer, 8, 4}}};
   LaunchChange Change{.Arguments = {{"blocks", 8, 4, term::grid(0)}}};
   Change.Grid[0] = term::divideUp(term::argument(4, 4), term::number(256));
