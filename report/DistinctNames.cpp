@@ -78,8 +78,17 @@ std::vector<std::string> differences(const Names &All, unsigned Depth) {
   return Shown;
 }
 
-/// Only the kernel's own name and the innermost parts: "smooth<...8, 7>".
-std::string flattened(std::string_view Name) {
+/// "main::lambda#2" for "main::{lambda(int)#2}".
+std::string withoutParameters(std::string_view Name) {
+  const size_t Start = Name.rfind("{lambda("), Number = Name.rfind(")#");
+  if (Start == Name.npos || Number == Name.npos || Number < Start || !Name.ends_with('}'))
+    return std::string(Name);
+  return fmt::format("{}lambda{}", Name.substr(0, Start),
+                     Name.substr(Number + 1, Name.size() - Number - 2));
+}
+
+/// Only the innermost parts, as in "smooth<...8, 7>". The template's own name gives way first.
+std::string flattened(std::string_view Name, size_t MaxBytes) {
   const TemplateName Parts = split(Name);
   std::vector<std::string> Leaves;
   for (Names Waiting(Parts.Arguments.rbegin(), Parts.Arguments.rend()); !Waiting.empty();) {
@@ -87,11 +96,16 @@ std::string flattened(std::string_view Name) {
     Waiting.pop_back();
     const Names Inner = split(Next).Arguments;
     if (Inner.empty() ? Next != LeftOut : Inner == Names{LeftOut})
-      Leaves.emplace_back(Next);
+      Leaves.push_back(withoutParameters(split(Next).Head));
     else
       Waiting.insert(Waiting.end(), Inner.rbegin(), Inner.rend());
   }
-  return Leaves.empty() ? std::string(Name) : fmt::format("{}<...{}>", Parts.Head, join(Leaves));
+  if (Leaves.empty())
+    return std::string(Name);
+  const std::string Arguments = "<..." + join(Leaves) + ">";
+  return abbreviate(Parts.Head,
+                    std::max(MaxBytes / 3, MaxBytes - std::min(MaxBytes, Arguments.size()))) +
+         Arguments;
 }
 
 } // namespace
@@ -108,7 +122,7 @@ std::vector<std::string> distinctNames(const Analysis &Results, size_t MaxBytes)
     if (Whole[I].size() <= MaxBytes)
       Name = Whole[I];
     if (Name.size() > MaxBytes && Name.size() <= LongestToFlatten)
-      Name = flattened(Name);
+      Name = flattened(Name, MaxBytes);
     Name = abbreviate(Name, MaxBytes);
     if (const unsigned Number = ++Uses[Name]; Number > 1)
       Name += fmt::format(" #{}", Number);

@@ -5,6 +5,8 @@
 #include "report/LabelLayout.h"
 #include "report/Markup.h"
 
+#include <ranges>
+
 namespace gpuopt {
 
 /// 0xRRGGBB, for white paper. The page takes its colours from each shape's class instead.
@@ -83,8 +85,8 @@ inline std::vector<const Layer *> paperLayers(const Drawing &Plot) {
   std::vector<const Layer *> Layers{&Plot.Grid,  &Plot.Roofs,  &Plot.Axes,
                                     &Plot.Below, &Plot.Beside, &Plot.Legend};
   // A crowd of grey points must not hide the roofs, and the hottest kernel lies on top.
-  for (auto Kernel = Plot.Kernels.rbegin(); Kernel != Plot.Kernels.rend(); ++Kernel)
-    Layers.insert(Kernel->Named ? Layers.end() : Layers.begin() + 1, &*Kernel);
+  for (const KernelLayer &Kernel : std::views::reverse(Plot.Kernels))
+    Layers.insert(Kernel.Named ? Layers.end() : Layers.begin() + 1, &Kernel);
   return Layers;
 }
 

@@ -79,8 +79,8 @@ Markup pageSvg(const Drawing &Plot) {
   // Half of a tick's label lies beyond the frame's edge.
   constexpr double Overhang = 18;
   Markup Named, Crowd;
-  for (auto Kernel = Plot.Kernels.rbegin(); Kernel != Plot.Kernels.rend(); ++Kernel)
-    (Kernel->Named ? Named : Crowd) += linked(*Kernel);
+  for (const KernelLayer &Kernel : std::views::reverse(Plot.Kernels))
+    (Kernel.Named ? Named : Crowd) += linked(Kernel);
   const Box &Frame = Plot.Frame;
   return fill("page-plot", {{"width", Plot.Size.X},
                             {"height", Plot.Size.Y},

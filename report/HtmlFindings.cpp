@@ -62,6 +62,15 @@ static Markup prize(const RankedFinding &Entry) {
                                         Found.Gain->From == Basis::Modelled ? "modelled" : ""})}});
 }
 
+/// The card lists a tuning's steps, so its title needs only the first.
+static std::string titleOf(const RankedFinding &Entry) {
+  if (Entry.IsTuned && Entry.Kernel->Tuning->Steps.size() > 2) {
+    const std::vector<TuneStep> &Steps = Entry.Kernel->Tuning->Steps;
+    return fmt::format("{}; then {} more steps", Steps[0].Advice, Steps.size() - 1);
+  }
+  return Entry.Found->Advice.empty() ? Entry.Found->Rule : Entry.Found->Advice;
+}
+
 static Markup card(const Analysis &Results, const RankedFinding &Entry, bool Counts, bool Open) {
   const Finding &Found = *Entry.Found;
   const size_t Kernel = indexOf(Results, *Entry.Kernel);
@@ -80,7 +89,7 @@ static Markup card(const Analysis &Results, const RankedFinding &Entry, bool Cou
                                           : "lesser"},
        {"open", Open ? "open" : ""},
        {"prize", prize(Entry)},
-       {"advice", Found.Advice.empty() ? Found.Rule : Found.Advice},
+       {"advice", titleOf(Entry)},
        {"index", Kernel},
        {"colour", kernelColour(Kernel)},
        {"kernel", Entry.Name},

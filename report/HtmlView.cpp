@@ -56,8 +56,7 @@ std::string htmlReport(const Analysis &Results) {
                              Findings.Worthwhile.empty() ? Cards::FirstOpen : Cards::Closed));
   Markup Pictures = Section("roofline", "Roofline", "Roofline", rooflineFigure(Results, Findings));
   Pictures += Section("time", "", "Where the time goes", panel(timeBars(Results, Findings)));
-  Markup Rest =
-      Section("tuned", "Before and after", "Before and after", beforeAndAfter(Program.Tuning));
+  Markup Rest = Section("tuned", "Patch", "Before and after", beforeAndAfter(Program.Tuning));
   Rest += Section("kernels", "Kernels", "Kernels", kernelList(Results, Findings));
   Rest += Section("run", "Run", "The run", runDetails(Program));
   Rest += Section("card", "Card", "Card", panel(rows(cardRows(Results))));

@@ -1,3 +1,4 @@
+#include "report/DistinctNames.h"
 #include "report/Quantities.h"
 #include "report/Terminal.h"
 
@@ -34,11 +35,9 @@ void putChecks(Terminal &Out, const std::vector<CheckResult> &Checks) {
   }
 }
 
-void putKernel(Terminal &Out, const KernelReport &Kernel) {
+void putKernel(Terminal &Out, const KernelReport &Kernel, const std::string &Name) {
   const Tuned &Tuning = *Kernel.Tuning;
-  Out.put(fmt::format("{}:{}: {}: ", Kernel.File, Kernel.Line.value_or(0),
-                      abbreviate(Kernel.Name, LongestName)),
-          Ink::Bold);
+  Out.put(fmt::format("{}:{}: {}: ", Kernel.File, Kernel.Line.value_or(0), Name), Ink::Bold);
   if (!Tuning.Withdrawn.empty()) {
     Out.put("taken back: ", Ink::Warning).put(Tuning.Withdrawn).endLine();
     return;
@@ -64,17 +63,19 @@ void putKernel(Terminal &Out, const KernelReport &Kernel) {
 }
 
 /// For a kernel that matters and has no edit.
-void putUntuned(Terminal &Out, const KernelReport &Kernel) {
+void putUntuned(Terminal &Out, const KernelReport &Kernel, const std::string &Name) {
   constexpr std::array Codes{
       "not-tuned",    "changed-unchecked", "replay-time-differs", "control-output-differs",
       "not-replayed", "no-source",         "out-of-time"};
   const auto Why = std::ranges::find_first_of(Kernel.Notes, Codes, {}, &Note::Code);
-  Out.put(abbreviate(Kernel.Name, LongestName) + ": ", Ink::Bold);
+  Out.put(Name + ": ", Ink::Bold);
   Out.put(fmt::format("left as it is, with {} of the time: ", formatPercent(*Kernel.Share)));
   Out.put(Why != Kernel.Notes.end()               ? Why->Message
           : Kernel.Replay || Kernel.Notes.empty() ? "no edit gained enough"
                                                   : Kernel.Notes.front().Message)
       .endLine();
+  if (Kernel.Verdict == KernelVerdict::AtRoof || Kernel.Verdict == KernelVerdict::RoomLeft)
+    Out.put("  " + Kernel.VerdictText, Ink::Faint).endLine();
 }
 
 } // namespace
@@ -82,12 +83,13 @@ void putUntuned(Terminal &Out, const KernelReport &Kernel) {
 std::string tuneReport(const Analysis &Results, Colour Style) {
   constexpr double NotableShare = 0.1;
   Terminal Out(Style);
-  for (const KernelReport &Kernel : Results.Kernels)
-    if (Kernel.Tuning)
-      putKernel(Out, Kernel);
-  for (const KernelReport &Kernel : Results.Kernels)
-    if (!Kernel.Tuning && Kernel.Share >= NotableShare)
-      putUntuned(Out, Kernel);
+  const std::vector<std::string> Names = distinctNames(Results, LongestName);
+  for (size_t I = 0; I < Names.size(); ++I)
+    if (Results.Kernels[I].Tuning)
+      putKernel(Out, Results.Kernels[I], Names[I]);
+  for (size_t I = 0; I < Names.size(); ++I)
+    if (!Results.Kernels[I].Tuning && Results.Kernels[I].Share >= NotableShare)
+      putUntuned(Out, Results.Kernels[I], Names[I]);
   const Tuned &Whole = Results.Program.value().Tuning.value();
   if (!Whole.Edit)
     return Out.put("No edit makes the program 1% faster.", Ink::Bold).endLine().text();

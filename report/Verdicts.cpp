@@ -65,17 +65,32 @@ std::string whyNoFix(const KernelReport &Kernel) {
     return "No fix could be timed: " + whyNotAnalysed(Kernel);
   if (noteOf(Kernel, "out-of-time"))
     return "The time ran out before all fixes were tried: raise --budget, or choose it with -k";
+  for (const Finding &Found : Kernel.Findings)
+    if (!Found.Gain)
+      return join(
+          {fmt::format("The fix for line {} was not timed", Found.Where.Line), Found.NoEdit}, ": ");
   return Kernel.File.empty() ? "Its source was not read" : "";
 }
 
 std::string describeRoom(const KernelReport &Kernel) {
+  // A kernel that does nothing takes one to two microseconds.
+  constexpr double ShortUs = 4;
+  constexpr double FarFromRoofs = 0.05;
   const Roofline &Roof = *Kernel.Roof;
   const std::vector<CostlyLine> Lines = costliestLines(Kernel);
+  const std::string Room = *Roof.Utilisation < FarFromRoofs
+                               ? "only " + describeUse(Roof)
+                               : fmt::format("{}, so up to {} is there to gain", describeUse(Roof),
+                                             formatRatio(1 / *Roof.Utilisation));
+  const std::string Wait = Kernel.TimeUs.value_or(ShortUs) < ShortUs
+                               ? fmt::format("Much of its {} is the cost of any launch: give it "
+                                             "more work, or fuse it with another",
+                                             formatTime(*Kernel.TimeUs))
+                           : Lines.empty()
+                               ? ""
+                               : fmt::format("{} has {}", Lines[0].Place, Lines[0].Cost);
   return sentences(
-      {fmt::format("room left, but no fix worth making: it uses {}, so up to {} is there to gain",
-                   describeUse(Roof), formatRatio(std::min(1 / *Roof.Utilisation, 100.0))),
-       Lines.empty() ? "" : fmt::format("{} has {}", Lines[0].Place, Lines[0].Cost),
-       whyNoFix(Kernel)});
+      {"room left, but no fix is known to pay: it uses " + Room, Wait, whyNoFix(Kernel)});
 }
 
 /// Of the listed kernels' time, the part in the instances of this one's template.
@@ -148,11 +163,9 @@ std::string describeLackOfFixes(const Analysis &Results, const Ranking &Findings
   const auto IfAny = [&](KernelVerdict Kind, std::string_view One, std::string_view Many) {
     return CountOf(Kind) > 0 ? formatCount(CountOf(Kind), One, Many) : "";
   };
-  const bool AnyWasTried = std::ranges::any_of(Results.Kernels, [](const KernelReport &Each) {
-    return Each.TimeFrom == Basis::Modelled || (Each.Replay && Each.Replay->ControlUs);
-  });
-  return (AnyWasTried || Count == 0 ? "No fix is worth making: "
-                                    : Found + ", with no timed fix: ") +
+  return (Findings.WithoutFigure.empty()    ? "No fix is worth making: "
+          : Findings.NotWorthFixing.empty() ? Found + ", with no timed fix: "
+                                            : "No fix is known to pay: ") +
          join({IfAny(KernelVerdict::AtRoof, "kernel is at its roof", "kernels are at their roofs"),
                IfAny(KernelVerdict::RoomLeft, "kernel has room left", "kernels have room left"),
                IfAny(KernelVerdict::NotAnalysed, "was not analysed", "were not analysed")});

@@ -13,7 +13,7 @@ target_compile_options(write-samples PRIVATE -O0)
 target_link_libraries(write-samples PRIVATE report-samples)
 
 find_program(GPUOPT_PYTHON python3 REQUIRED)
-foreach(suite formats page)
+foreach(suite formats page recorded)
   add_test(NAME report-${suite}
            COMMAND ${GPUOPT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py -v)
   set_tests_properties(report-${suite} PROPERTIES SKIP_RETURN_CODE 77

@@ -108,6 +108,16 @@ TEST(Verdicts, NameTheRoomTheRoofOrTheCause) {
             "analysed. 50% of the time in kernels was analysed");
 }
 
+TEST(Verdicts, PromiseNoHundredfoldGainToAKernelOfAMicrosecond) {
+  Analysis Results = runOf({{}});
+  Results.Kernels[0].TimeUs = 1.3;
+  Results.Kernels[0].Roof = {.Bound = "latency", .Utilisation = 0.001};
+  Results.Kernels[0].Replay = {.ControlUs = 1.3};
+  addVerdicts(Results);
+  EXPECT_THAT(Results.Kernels[0].VerdictText,
+              AllOf(HasSubstr("cost of any launch"), Not(HasSubstr("to gain"))));
+}
+
 TEST(DistinctNames, KeepWhatDiffers) {
   const auto NamesOf = [](const std::vector<std::string> &Whole, size_t MaxBytes) {
     Analysis Results;
@@ -125,6 +135,10 @@ TEST(DistinctNames, KeepWhatDiffers) {
                                               "fold<..., Tile<32, ...>, ..., float>",
                                               "fold<..., Tile<32, ...>, ..., double>"));
   EXPECT_EQ(NamesOf(Whole, 24).at(2), "fold<...32, double>");
+  const std::string Launcher =
+      "library::launch_from_local_memory<library::For<main::{lambda(int, int)#";
+  EXPECT_EQ(NamesOf({Launcher + "1}> >", Launcher + "2}> >"}, 30).at(1),
+            "launch...ry<...main::lambda#2>");
   EXPECT_THAT(NamesOf({"f<int>", "f<int>", "operator<"}, 50),
               ElementsAre("f<int>", "f<int> #2", "operator<"));
 }

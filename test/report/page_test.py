@@ -1,31 +1,9 @@
 """Uses the HTML report in headless Chromium, with the mouse and with the keyboard."""
-import shutil
-import sys
-import unittest
-
-from browser import Browser
-from samples import AWKWARD, SCRATCH, report, with_text
-
-NAMES = ".kernel > summary code"
+from page_case import NAMES, PageCase, main
+from samples import AWKWARD, with_text
 
 
-class PageTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.page = Browser(shutil.which("chromium"), SCRATCH / "profile")
-        cls.addClassCleanup(cls.page.close)
-
-    def open(self, sample, fragment="", **options):
-        file = SCRATCH / f"{self.id()}-{sample}-{self.page.sent}.html"
-        file.write_bytes(report(sample, "html"))
-        self.page.open(file.as_uri() + fragment, **options)
-        return self.page
-
-    def tearDown(self):
-        self.assertEqual(self.page.seen("Runtime.exceptionThrown"), [])
-        self.assertEqual(self.page.seen("Log.entryAdded"), [])
-        self.assertEqual(len(self.page.seen("Network.requestWillBeSent")), 1, "only the page")
-
+class PageTest(PageCase):
     def test_the_first_screen_has_the_best_fix_and_the_roofline(self):
         for sample, gain in [("one", "1.67x"), ("full", "1.67x"), ("crowd", "1.08x")]:
             page = self.open(sample)
@@ -152,7 +130,4 @@ class PageTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if not shutil.which("chromium"):
-        print("skipped: there is no chromium on PATH")
-        sys.exit(77)
-    unittest.main()
+    main()
