@@ -179,7 +179,14 @@ std::optional<ReplayEvaluator::Control> KernelStudy::findControl(const ReplayedL
   for (const KernelOrigin &Origin : Origins) {
     if (&Origin != Origins.data())
       adopt(Origin, true);
-    Trial Race = Replayed.race(Rebuilt.get(), nullptr, FixClass::Rounding, Timing::Rough);
+    Trial Race;
+    try {
+      Race = Replayed.race(Rebuilt.get(), nullptr, FixClass::Rounding, Timing::Rough);
+    } catch (const ReplayFailure &Failure) {
+      // The code of a namesake in another file may do anything on this input.
+      if (&Origin == &Origins.back() || Failure.isAboutTheMachine())
+        throw;
+    }
     Report.Replay->ControlOutputs = Race.Verdict;
     if (Race.Verdict == Outputs::Different)
       continue;

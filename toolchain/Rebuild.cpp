@@ -53,6 +53,11 @@ BuiltTwin Rebuild::image(const std::string &Symbol, const LaunchShape &Launch,
                          const Capsule &Input) {
   if (CubinFile.valid())
     return {.Image = {CubinFile.get(), Symbol, Launch}, .Variables = cubin().Variables};
+  return twin(Symbol, Launch, Input);
+}
+
+BuiltTwin Rebuild::twin(const std::string &Symbol, const LaunchShape &Launch,
+                        const Capsule &Input) {
   return Tools.twin({UnitFile.get(), Symbol, Launch, Input.Arguments}).get();
 }
 

@@ -15,6 +15,8 @@ public:
   /// These wait, and throw Error if the source does not compile.
   std::vector<std::string> symbols();
   BuiltTwin image(const std::string &Symbol, const LaunchShape &Launch, const Capsule &Input);
+  /// Clang's copy, whichever compiler built the program. Its PTX lies beside its file.
+  BuiltTwin twin(const std::string &Symbol, const LaunchShape &Launch, const Capsule &Input);
   /// Null if only nvcc can read the file.
   const KernelSource *sourceOf(const std::string &Symbol);
 

@@ -156,4 +156,22 @@ EditedImage editedImageIn(Rebuild &Edited, const std::string &Symbol, const Kept
   return Edit;
 }
 
+std::optional<EditedImage> asPtx(Rebuild &Edited, EditedImage Edit, const Capsule &Input) {
+  const KernelSource *Source = Edited.sourceOf(Edit.Symbol);
+  if (!Source)
+    return std::nullopt;
+  try {
+    Capsule Relaunched = Input;
+    const LaunchInput Launch = relaunched({Input.Launch, Input.Arguments}, Edit.Changes);
+    Relaunched.Arguments = Launch.Arguments;
+    BuiltTwin Code = Edited.twin(Source->Symbol, Launch.Shape, Relaunched);
+    Edit.File = Path(Code.Image.File).replace_extension(".ptx");
+    Edit.Symbol = Code.Image.Symbol;
+    Edit.Variables = std::move(Code.Variables);
+  } catch (const Error &) {
+    return std::nullopt;
+  }
+  return exists(Edit.File) ? std::optional(std::move(Edit)) : std::nullopt;
+}
+
 } // namespace gpuopt

@@ -30,4 +30,7 @@ struct EditHints {
 EditedImage editedImageIn(Rebuild &Edited, const std::string &Symbol, const KeptLaunch &Kernel,
                           const Capsule &Input, const EditHints &Hints);
 
+/// The same edit as PTX, from Clang. Absent if only nvcc can compile it.
+std::optional<EditedImage> asPtx(Rebuild &Edited, EditedImage Edit, const Capsule &Input);
+
 } // namespace gpuopt

@@ -1,8 +1,10 @@
 #include "cli/repair/KernelChecks.h"
 
 #include "analyzers/Statistics.h"
+#include "cli/repair/EditedKernel.h"
 #include "engine/GpuTurn.h"
 #include "engine/ReplayedLaunch.h"
+#include "engine/checks/Skew.h"
 #include "report/Quantities.h"
 
 #include <fmt/core.h>
@@ -61,9 +63,21 @@ void checkOtherShapes(Replayer &Worker, const KeptLaunch &Kernel, const Capsule 
   noteUncaptured(Kernel, Captured, Into);
 }
 
+/// Only the edit can be skewed, so an original that is known to have a race rules this out.
+void checkPaceOfWarps(Replayer &Worker, const KeptLaunch &Kernel, const Capsule &Input,
+                      Rebuild &Edited, const EditedImage &Edit, VerifiedKernel &Into) {
+  const auto Races = std::ranges::find(Into.Checks, RaceCheck, &CheckResult::Name);
+  if (Into.isWrong() || Races == Into.Checks.end() || Races->Outcome == CheckResult::ProgramsOwn)
+    return;
+  if (const std::optional<EditedImage> Ptx = asPtx(Edited, Edit, Input))
+    if (std::optional<CheckResult> Result =
+            checkWithSkew(Worker, Kernel, *Ptx, Races->Outcome == CheckResult::Passed))
+      Into.Checks.push_back(std::move(*Result));
+}
+
 } // namespace
 
-void checkKernel(Replayer &Worker, const KeptLaunch &Kernel, const Capsule &Input,
+void checkKernel(Replayer &Worker, const KeptLaunch &Kernel, const Capsule &Input, Rebuild &Edited,
                  const EditedImage &Edit, const VerifyArguments &Arguments, const Progress &Status,
                  VerifiedKernel &Into) {
   Status.step("comparing");
@@ -94,6 +108,7 @@ void checkKernel(Replayer &Worker, const KeptLaunch &Kernel, const Capsule &Inpu
     const Clock::time_point Start = Clock::now();
     std::ranges::move(checkThoroughly(Worker, Kernel, Edit, Start + CheckTime),
                       std::back_inserter(Into.Checks));
+    checkPaceOfWarps(Worker, Kernel, Input, Edited, Edit, Into);
     Into.ThoroughSeconds = Seconds(Clock::now() - Start).count();
   }
   if (std::ranges::any_of(Into.Checks, [](auto &Each) { return Each.Difference.has_value(); })) {

@@ -178,7 +178,7 @@ private:
     Into.Symbol = symbolIn(Edited, Kept.Symbol, Arguments.NewName, Run);
     const EditedImage Edit =
         editedImageIn(Edited, Into.Symbol, Kept, Input, {Arguments, Given, Own ? &*Own : nullptr});
-    checkKernel(Worker, Kept, Input, Edit, Arguments, Status, Into);
+    checkKernel(Worker, Kept, Input, Edited, Edit, Arguments, Status, Into);
   }
 
   void check(const Subject &Kernel, const EditedFile &File, Rebuild &Edited) {

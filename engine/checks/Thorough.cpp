@@ -2,6 +2,7 @@
 
 #include "engine/checks/Experiment.h"
 #include "engine/checks/Sanitizer.h"
+#include "engine/checks/Skew.h"
 #include "engine/checks/Variations.h"
 #include "support/Stop.h"
 
@@ -15,6 +16,9 @@ using enum CheckResult::Status;
 
 /// A sanitizer is given no longer for one launch, however much time there is.
 constexpr std::chrono::seconds SanitizerLimit{15};
+
+/// Which buffers are cut short with the sizes.
+enum class Shrinking : uint8_t { All, Outputs, None };
 
 class ThoroughCheck {
 public:
@@ -31,9 +35,9 @@ public:
     Original = Worker.keepLoaded(Setup.load());
     for (const auto Step :
          {&ThoroughCheck::tryRubbish, &ThoroughCheck::tryData, &ThoroughCheck::trySmaller,
-          &ThoroughCheck::startSanitizers, &ThoroughCheck::trySizes, &ThoroughCheck::tryScalars,
-          &ThoroughCheck::tryLargeValues, &ThoroughCheck::tryFences,
-          &ThoroughCheck::awaitSanitizers})
+          &ThoroughCheck::startSanitizersEarly, &ThoroughCheck::trySizes,
+          &ThoroughCheck::tryScalars, &ThoroughCheck::tryLargeValues, &ThoroughCheck::tryFences,
+          &ThoroughCheck::startSanitizersLate, &ThoroughCheck::awaitSanitizers})
       if (!hasFailure())
         (this->*Step)();
     return std::move(Results);
@@ -110,38 +114,46 @@ private:
     }
   }
 
-  /// Leaves the buffers that the kernel only reads at their captured lengths.
-  Variation withWholeInputs(Variation Input) const {
-    for (const Region &Memory : Setup.input().Regions)
-      if (std::ranges::any_of(Setup.load().Buffers, [&](const BufferUse &Use) {
-            return Use.ReadOnly && Memory.contains(Use.Address);
-          }))
+  /// Leaves the buffers that do not shrink at their captured lengths.
+  Variation withLengths(Variation Input) const {
+    for (const Region &Memory : Setup.input().Regions) {
+      const bool IsInput = std::ranges::any_of(Setup.load().Buffers, [&](const BufferUse &Use) {
+        return Use.ReadOnly && Memory.contains(Use.Address);
+      });
+      if (Shrinks == Shrinking::None || (Shrinks == Shrinking::Outputs && IsInput))
         std::erase_if(Input.Ends, [&](uint64_t End) { return Memory.contains(End); });
+    }
     return Input;
   }
 
-  /// Finds which smaller sizes the original takes. Where it fails on an odd one, either its inputs
-  /// do not shrink as they seemed to, or it needs round sizes.
+  /// Finds which smaller sizes the original takes. Where it fails on an odd one, either it needs
+  /// round sizes, or its buffers do not shrink as they seemed to, as when a pitch is compiled in.
   void trySmaller() {
     const std::optional<Variation> Odd = Plans.resized(Sizes::Odd);
-    if (!Odd) {
+    const std::optional<Variation> Halved = Plans.resized(Sizes::Halved);
+    if (!Odd && !Halved)
       Results.push_back(
           {SizeCheck, NotRun, "no integer argument explains the grid or a buffer's length"});
-      return;
-    }
     const auto Takes = [&](const Variation &Input) {
       Results.push_back(compare(SizeCheck, Input.Description, Input, Data));
       if (Results.back().Outcome != NotRun)
         Smaller = Input;
       return Smaller.has_value();
     };
-    TakesRagged = Takes(*Odd);
-    if (const std::optional<Variation> Halved = Plans.resized(Sizes::Halved);
-        TakesRagged || (Halved && Takes(*Halved)))
+    TakesRagged = Odd && Takes(*Odd);
+    if (TakesRagged || (Halved && Takes(*Halved)) || !Odd)
       return;
-    if (const Variation Lenient = withWholeInputs(*Odd); Lenient.Ends != Odd->Ends) {
-      std::erase_if(Results, [](const CheckResult &Each) { return Each.Name == SizeCheck; });
-      KeepsInputsWhole = TakesRagged = Takes(Lenient);
+    std::vector<uint64_t> Tried = Odd->Ends;
+    for (const Shrinking Less : {Shrinking::Outputs, Shrinking::None}) {
+      // With whole outputs, nothing would show that the original needs round sizes.
+      if (TakesRagged || (Less == Shrinking::None && !Halved))
+        return;
+      Shrinks = Less;
+      if (const Variation Input = withLengths(*Odd);
+          std::exchange(Tried, Input.Ends) != Input.Ends) {
+        std::erase_if(Results, [](const CheckResult &Each) { return Each.Name == SizeCheck; });
+        TakesRagged = Takes(Input);
+      }
     }
   }
 
@@ -154,7 +166,7 @@ private:
     }
     for (const Sizes Kind : {Sizes::Even, Sizes::Rising, Sizes::Falling, Sizes::Tiny}) {
       const std::optional<Variation> Input = Plans.resized(Kind);
-      record(SizeCheck, Input && KeepsInputsWhole ? withWholeInputs(*Input) : Input);
+      record(SizeCheck, Input ? withLengths(*Input) : Input);
     }
   }
 
@@ -233,7 +245,18 @@ private:
     });
   }
 
-  /// They work beside the other checks. Global memory is watched by those.
+  /// They take over a second to start, which pays beside the other checks only if those are slow.
+  bool hasLongLaunches() const { return Original.TimeUs > 5000; }
+  void startSanitizersEarly() {
+    if (hasLongLaunches())
+      startSanitizers();
+  }
+  void startSanitizersLate() {
+    if (!hasLongLaunches())
+      startSanitizers();
+  }
+
+  /// Global memory is watched by the other checks.
   void startSanitizers() {
     LaunchInput Input = Setup.captured();
     for (const std::optional<Variation> &Briefer :
@@ -259,7 +282,6 @@ private:
   }
 
   static constexpr const char *SizeCheck = "other-sizes";
-  static constexpr const char *RaceCheck = "races";
 
   Replayer &Worker;
   Experiment Setup;
@@ -271,7 +293,7 @@ private:
   InputData Data = InputData::Captured; ///< The least like the captured that the original takes.
   std::optional<Variation> Smaller;     ///< One that the original takes.
   bool TakesRagged = false;
-  bool KeepsInputsWhole = false;
+  Shrinking Shrinks = Shrinking::All;
   bool TakesRubbish = true;
   std::stop_source Stop;
   std::vector<std::future<CheckResult>> Sanitizers;

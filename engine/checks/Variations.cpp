@@ -145,7 +145,10 @@ int64_t Variations::sizeFor(size_t Index, Sizes Kind) const {
     return Other.IsSize && !Other.IsStride && Other.Value == Own.Value;
   };
   // A pitch of its own is padded, and the kernel may count on its alignment.
-  if (!Own.IsSize || std::ranges::none_of(Numbers, IsPeer))
+  const bool DecidesGrid = std::ranges::any_of(
+      Grids, [&](const GridRule &Rule) { return Rule.Items == Product{Index}; });
+  const bool StaysRound = Kind == Sizes::Halved || Kind == Sizes::BriefAligned;
+  if (!Own.IsSize || (std::ranges::none_of(Numbers, IsPeer) && !(DecidesGrid && StaysRound)))
     return Own.Value;
   const bool IsFlat =
       std::ranges::all_of(Lengths, [](auto &Rule) { return Rule.Items.size() == 1; });

@@ -16,7 +16,8 @@ Examiner::Examiner(Workspace &Memory, Stopwatch &Clock, Program Original, const 
     : Memory(Memory), Clock(Clock), Model(std::move(Original)),
       Launch{.Load = Load,
              .Input = MadeUp ? InputKind::MadeUp : InputKind::Captured,
-             .HasFloats = false},
+             .HasFloats = false,
+             .HasRandomData = MadeUp && MadeUp->Data != InputData::Captured},
       Rubbish(MadeUp && MadeUp->Rubbish),
       ForgivesSwamped(MadeUp && MadeUp->Data == InputData::Large) {
   if (Rubbish)

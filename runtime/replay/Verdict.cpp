@@ -90,9 +90,7 @@ static double randomError(const OutputProfile &Output, const Conditions &Launch)
 static double driftOf(const OutputProfile &Output, const Conditions &Launch) {
   constexpr double TermsThatStall = 1 << 18;
   const double Terms = termsOf(Output, Launch);
-  const double Share = Launch.Input == InputKind::Captured ? 0.5
-                       : Terms > TermsThatStall            ? 0.125
-                                                           : 0;
+  const double Share = !Launch.HasRandomData ? 0.5 : Terms > TermsThatStall ? 0.125 : 0;
   const bool IsPiled = Launch.Load.Sums == Summation::Atomic && Output.Use.Summed;
   return std::min(IsPiled ? MostAtomicRounding : MostRounding,
                   unitOf(Output.Use.Type, Launch) * Terms * Share);

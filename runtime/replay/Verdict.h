@@ -42,6 +42,7 @@ struct Conditions {
   double MostTerms = 1;    ///< The elements of its largest buffer, or its threads if they are more.
   bool HasFloats = true;   ///< Some buffer holds less than doubles.
   double TypicalInput = 0; ///< The largest of any buffer, once the input has been nudged.
+  bool HasRandomData = false;
 };
 
 /// How many units in the last place an input is nudged by.

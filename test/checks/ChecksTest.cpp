@@ -131,6 +131,12 @@ TEST_F(Checks, LetNoLargeValuesHideTheRest) {
   EXPECT_NEAR(std::stod(Lost.Expected), 3e-9, 1e-15);
 }
 
+TEST_F(Checks, AllowForTheDriftOfEqualTermsAmongRubbishToo) {
+  capture("longSum", 4096, [](int, double) { return 0.1; });
+  EXPECT_EQ(trial("longSumInParts").Verdict, Outputs::Close);
+  EXPECT_THAT(summary("longSumInParts"), Not(HasSubstr("failed")));
+}
+
 TEST_F(Checks, AllowForCancellation) {
   capture("window", 16384, [](int, double X) { return X - 0.5; });
   EXPECT_EQ(trial("windowBackwards").Verdict, Outputs::Close);
@@ -219,6 +225,16 @@ TEST_F(Checks, CompareAListInAnyOrder) {
   EXPECT_THAT(summary("listInAnotherOrder"),
               AllOf(HasSubstr("other-sizes passed: N = 13, leaving out the order"),
                     Not(HasSubstr("failed"))));
+}
+
+TEST_F(Checks, TryOtherSizesWhereThePitchIsCompiledIn) {
+  capture("square", 256 * 256);
+  Capsule Saved = readJson<Capsule>(Folder / "capsule.json");
+  changeArguments(Saved.Arguments, {{16, 4, 256}});
+  Saved.Launch.Grid[0] = 1;
+  writeJson(Folder / "capsule.json", Saved);
+  EXPECT_THAT(summary("square"), AllOf(HasSubstr("passed: N = 165"), Not(HasSubstr("failed"))));
+  EXPECT_THAT(summary("squareWholeFours"), HasSubstr("other-sizes failed"));
 }
 
 TEST_F(Checks, BlameTheProgramForItsOwnFault) {

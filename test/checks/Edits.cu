@@ -31,6 +31,12 @@ SUBJECT(scalePlusUnset) {
   EACH(I) Out[I] = (Alpha * In[I] * 3) + __builtin_bit_cast(float, U32{Shared[threadInBlock()]});
 }
 
+/// Rows of 256 floats, whatever N is.
+SUBJECT(square) { EACH(I) for (int Row = 0; Row < N; ++Row) Out[(Row * 256) + I] = In[I]; }
+SUBJECT(squareWholeFours) {
+  EACH(I) for (int Row = 0; Row < N / 4 * 4; ++Row) Out[(Row * 256) + I] = In[I];
+}
+
 SUBJECT(addOn) { EACH(I) Out[I] += In[I]; }
 SUBJECT(overwrite) { EACH(I) Out[I] = In[I]; }
 
@@ -45,6 +51,20 @@ DEVICE float windowSum(const float *In, int N, int I, int Step, int Skipped) {
 SUBJECT(window) { EACH(I) Out[I] = windowSum(In, N, I, 1, 0); }
 SUBJECT(windowBackwards) { EACH(I) Out[I] = windowSum(In, N, I, -1, 0); }
 SUBJECT(windowShort) { EACH(I) Out[I] = windowSum(In, N, I, 1, 1); }
+
+DEVICE float sumOf(const float *In, int First, int End) {
+  float Sum = 0;
+  for (int K = First; K < End; ++K)
+    Sum += In[K];
+  return Sum;
+}
+SUBJECT(longSum) { EACH(I) if (I < 4) Out[I] = sumOf(In, 0, N); }
+SUBJECT(longSumInParts) {
+  float Sum = 0;
+  for (int K = 0; threadInGrid() < 4 && K < N; K += 64)
+    Sum += sumOf(In, K, K + 64 < N ? K + 64 : N);
+  EACH(I) if (I < 4) Out[I] = Sum;
+}
 
 SUBJECT(curvature) { EACH(I) if (I > 0 && I + 1 < N) Out[I] = In[I - 1] + In[I + 1] - 2 * In[I]; }
 SUBJECT(curvatureBySlopes) {
