@@ -32,7 +32,7 @@ std::vector<const PythonKernel *> instancesOf(const EmbeddedSource &Source,
 }
 
 /// A change of whole lines, without the bytes at either end that stay as they are.
-Replacement trimmed(Replacement Change, std::string_view Before) {
+Replacement trimmed(const Replacement &Change, std::string_view Before) {
   std::string_view Old = Before.substr(Change.Offset, Change.Length), New = Change.Text;
   for (; !Old.empty() && !New.empty() && Old.back() == New.back(); New.remove_suffix(1))
     Old.remove_suffix(1);
