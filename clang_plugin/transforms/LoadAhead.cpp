@@ -1,4 +1,5 @@
 /// Runs a loop in batches of turns, and issues each batch's loads before its first turn.
+#include "clang_plugin/transforms/launch/BoundsText.h"
 #include "clang_plugin/transforms/serial/Lookahead.h"
 #include "clang_plugin/transforms/serial/Pragmas.h"
 
@@ -325,6 +326,7 @@ void loadAhead(const KernelCode &Kernel, Offers &Out) {
         Chosen.push_back(&Each);
     Out.add(fmt::format("batch={}", Turns), [&](Draft &Edit) {
       writeBatches(Kernel, Chosen, Turns, Edit);
+      keepLaunchable(Kernel, Edit);
       const bool Waits = Seen && Seen->Bound == "latency";
       Edit.promise(HasFewThreads ? 1.5 + Turns / 16.0 : Waits ? 1.25 : 1.04);
     });

@@ -1,5 +1,6 @@
 /// merge-blocks: each block does the work of several that were neighbours along one axis.
 #include "clang_plugin/transforms/kit/Dependence.h"
+#include "clang_plugin/transforms/launch/BoundsText.h"
 #include "clang_plugin/transforms/merging/Items.h"
 #include "clang_plugin/transforms/merging/Prospects.h"
 
@@ -101,6 +102,7 @@ private:
         continue;
       Out.add(fmt::format("factor={} axis={}", Factor, "xyz"[Index.Axis]), [&](Draft &Edit) {
         const Savings Made = interleave(Kernel, Edit, *Planned, Index, Factor);
+        keepLaunchable(Kernel, Edit);
         Edit.advise(adviceFor(Index, Factor, Made.description()));
         Edit.promise(Outlook.gainOf(Factor, Made));
       });

@@ -1,6 +1,7 @@
 /// Asks the compiler to unroll loops further than it would by itself.
 #include "clang_plugin/transforms/kit/Effects.h"
 #include "clang_plugin/transforms/kit/Loops.h"
+#include "clang_plugin/transforms/launch/BoundsText.h"
 #include "clang_plugin/transforms/serial/Pragmas.h"
 
 namespace gpuopt::transform {
@@ -85,6 +86,7 @@ void unroll(const KernelCode &Kernel, Offers &Out) {
     Out.add("factor=all", [&](Draft &Edit) {
       for (const ForStmt *Each : Whole)
         addUnrollPragma(Kernel, Edit, *Each);
+      keepLaunchable(Kernel, Edit);
       Edit.advise("unroll the " + linesOf(Kernel, Whole) + " wholly");
       Edit.promise(Seen ? Gain + 0.05 : Gain);
     });
@@ -94,6 +96,7 @@ void unroll(const KernelCode &Kernel, Offers &Out) {
       Out.add(fmt::format("factor={}", Factor), [&](Draft &Edit) {
         for (const ForStmt *Each : Loops)
           addUnrollPragma(Kernel, Edit, *Each, std::to_string(Factor));
+        keepLaunchable(Kernel, Edit);
         Edit.advise(fmt::format("unroll the {} {} times", linesOf(Kernel, Loops), Factor));
         Edit.promise(Gain);
       });

@@ -1,4 +1,5 @@
 /// vector-access: neighbouring elements move in one access of 8 or 16 bytes.
+#include "clang_plugin/transforms/launch/BoundsText.h"
 #include "clang_plugin/transforms/merging/Prospects.h"
 #include "clang_plugin/transforms/packing/Neighbours.h"
 #include "clang_plugin/transforms/packing/Widen.h"
@@ -126,6 +127,8 @@ private:
       if (Buffers.empty() && Refused)
         throw Refusal(*Refused);
       Offered += !Buffers.empty();
+      if (!Buffers.empty())
+        keepLaunchable(Kernel, Edit);
       Edit.advise(fmt::format("have each thread move {} neighbouring elements of {} in one access",
                               Items, llvm::join(Buffers, ", ")));
     });

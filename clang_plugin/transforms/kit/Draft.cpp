@@ -47,7 +47,7 @@ std::string withoutMacroNames(const Survey &Code, StringRef Text) {
     return Code.Context.Idents.get(Word).hadMacroDefinition();
   };
   std::set<std::string> Own;
-  for (const StringRef Type : {"typename ", "class ", "int ", "unsigned ", "T "})
+  for (const StringRef Type : {"typename ", "class ", "int ", "unsigned ", "T ", "T *"})
     for (size_t At = Text.find(Type); At != StringRef::npos; At = Text.find(Type, At + 1))
       if (const StringRef Word = Text.drop_front(At + Type.size()).take_while(IsLetter);
           !Word.empty() && !Word.starts_with("_") && IsMacro(Word))

@@ -44,4 +44,18 @@ std::string writeBounds(const KernelCode &Kernel, Draft &Edit, const std::string
   return TextFor(Threads);
 }
 
+void keepLaunchable(const KernelCode &Kernel, Draft &Edit) {
+  // A block of so many threads can have all the registers that a thread can name.
+  constexpr uint64_t AlwaysFits = 256;
+  if (!Kernel.seen() || boundsOf(Kernel))
+    return;
+  const uint64_t Replayed = std::max<uint64_t>(volume(Kernel.seen()->Launch.Block), AlwaysFits);
+  const auto IsLarger = [&](const Dim3 &Block) { return volume(Block) > Replayed; };
+  if (llvm::any_of(Kernel.launches(),
+                   [&](const LaunchSite &Site) { return Site.Block && IsLarger(*Site.Block); }) ||
+      llvm::any_of(Kernel.seen()->Shapes,
+                   [&](const LaunchShape &Each) { return IsLarger(Each.Block); }))
+    writeBounds(Kernel, Edit, "1024", 0);
+}
+
 } // namespace gpuopt::transform

@@ -17,4 +17,8 @@ std::optional<DeclaredBounds> boundsOf(const KernelCode &Kernel);
 std::string writeBounds(const KernelCode &Kernel, Draft &Edit, const std::string &Threads,
                         unsigned LeastBlocks);
 
+/// For an edit that takes more registers. A launch with a larger block than the replayed one, as of
+/// another instance of a template, could then fail, so this adds bounds that rule that out.
+void keepLaunchable(const KernelCode &Kernel, Draft &Edit);
+
 } // namespace gpuopt::transform
