@@ -17,6 +17,10 @@ void swapReads(const KernelCode &Kernel, unsigned Axis, bool OnlyInBlock, Draft 
       continue;
     if (const FunctionDecl &Owner = *Kernel.functionOf(*Mention); Kernel.isShared(Owner))
       throw Refusal(Owner.getNameAsString() + " reads the thread's indices for other kernels too");
+    // The text of a default value belongs to all who use the function or the class.
+    for (const Stmt *Above = Mention; Above; Above = Kernel.parentOf(*Above))
+      if (isa<CXXDefaultArgExpr, CXXDefaultInitExpr>(Above))
+        throw Refusal("a default value reads the thread's indices, perhaps for other kernels too");
     Edit.replace(*Mention, Builtin{Read->Kind, Axis - Read->Axis}.spelling());
   }
 }

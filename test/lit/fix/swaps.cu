@@ -37,6 +37,13 @@ __global__ void calling(float *v, int n) {
   v[r * n + c] = elsewhere();
 }
 
+// CHECK: a default value reads the thread's indices
+__device__ int rowOf(int thread = threadIdx.y) { return thread; }
+__global__ void defaulting(float *v, int n) {
+  int r = blockIdx.x * blockDim.x + threadIdx.x, c = blockIdx.y * blockDim.y + threadIdx.y;
+  v[r * n + c] = rowOf();
+}
+
 // These two keep their grids, which could not be turned.
 // CHECK: fixed: {{.*}} the block's shape
 // GRID: clustered<<<grid,
@@ -59,6 +66,7 @@ void launch(float *v, int *keys) {
   counting<<<grid, block>>>(keys, keys + 65536, 48);
   summing<<<grid, block>>>(keys, v, 48);
   calling<<<grid, block>>>(v, 48);
+  defaulting<<<grid, block>>>(v, 48);
   clustered<<<grid, dim3(16, 16)>>>(v, 96);
   tall<<<dim3(100000, 2), dim3(32, 32)>>>(v, 64);
 }
