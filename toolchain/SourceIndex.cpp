@@ -27,9 +27,11 @@ std::string_view withoutLeadingSpace(std::string_view Text) {
 /// What follows the parenthesis that Text starts with, and its contents.
 std::string_view afterParentheses(std::string_view Text) {
   int Depth = 0;
-  for (size_t At = 0; At < Text.size(); ++At)
-    if ((Depth += (Text[At] == '(') - (Text[At] == ')')) == 0)
+  for (size_t At = 0; At < Text.size(); ++At) {
+    Depth += (Text[At] == '(') - (Text[At] == ')');
+    if (Depth == 0)
       return Text.substr(At + 1);
+  }
   return {};
 }
 
