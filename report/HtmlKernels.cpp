@@ -1,8 +1,10 @@
 #include "report/HtmlParts.h"
 
+#include "report/DistinctNames.h"
 #include "report/KernelPhrases.h"
 #include "report/Quantities.h"
 #include "report/RooflinePlot.h"
+#include "report/RooflinePoints.h"
 #include "report/UserText.h"
 #include "report/Verdicts.h"
 
@@ -147,13 +149,14 @@ static Markup kernel(const Analysis &Results, const KernelReport &Kernel, const 
        {"facts", kernelFacts(Results, Kernel, Name)}});
 }
 
-Markup roofGauges(const Analysis &Results, const Ranking &Findings) {
+Markup roofGauges(const Analysis &Results) {
+  const std::vector<std::string> Names = distinctNames(Results, LongestPlottedName);
   Markup Gauges;
   for (size_t I = 0; I < std::min(Results.Kernels.size(), NamedKernels); ++I)
     if (const std::optional<Roofline> &Roof = Results.Kernels[I].Roof; Roof && Roof->Utilisation)
       Gauges += fill("gauge", {{"index", I},
                                {"colour", kernelColour(I)},
-                               {"name", Findings.Names[I]},
+                               {"name", Names[I]},
                                {"width", 100 * std::clamp(*Roof->Utilisation, 0.0, 1.0)},
                                {"use", describeUse(*Roof)}});
   return Gauges;

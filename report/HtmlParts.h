@@ -41,7 +41,7 @@ Markup beforeAndAfter(const std::optional<Tuned> &Tuning);
 Markup warpFigure(const WarpPicture &Warp);
 Markup kernelList(const Analysis &Results, const Ranking &Findings);
 /// How much of its roof each of the named kernels uses.
-Markup roofGauges(const Analysis &Results, const Ranking &Findings);
+Markup roofGauges(const Analysis &Results);
 
 /// The bars that divide the time among kernels, copies and gaps.
 Markup timeBars(const Analysis &Results, const Ranking &Findings);

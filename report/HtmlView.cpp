@@ -11,7 +11,7 @@ namespace embedded {
 extern const std::string_view PageCss, PageJs;
 } // namespace embedded
 
-static Markup rooflineFigure(const Analysis &Results, const Ranking &Findings) {
+static Markup rooflineFigure(const Analysis &Results) {
   const std::optional<Drawing> Plot = rooflinePlot(Results);
   if (!Plot)
     return {};
@@ -19,9 +19,9 @@ static Markup rooflineFigure(const Analysis &Results, const Ranking &Findings) {
   for (const PlottedRoof &Flat : RooflinePoints(Results).Roofs)
     if (!Flat.OfKernel)
       Precisions += fill("switch", {{"key", Flat.Key}, {"name", roofName(Flat.Key)}});
-  return fill("figure", {{"plot", pageSvg(*Plot)},
-                         {"precisions", Precisions},
-                         {"gauges", roofGauges(Results, Findings)}});
+  return fill(
+      "figure",
+      {{"plot", pageSvg(*Plot)}, {"precisions", Precisions}, {"gauges", roofGauges(Results)}});
 }
 
 std::string htmlReport(const Analysis &Results) {
@@ -54,7 +54,7 @@ std::string htmlReport(const Analysis &Results) {
   Changes += Section("without-figure", "", "Findings without a figure",
                      CardsOf(Findings.WithoutFigure,
                              Findings.Worthwhile.empty() ? Cards::FirstOpen : Cards::Closed));
-  Markup Pictures = Section("roofline", "Roofline", "Roofline", rooflineFigure(Results, Findings));
+  Markup Pictures = Section("roofline", "Roofline", "Roofline", rooflineFigure(Results));
   Pictures += Section("time", "", "Where the time goes", panel(timeBars(Results, Findings)));
   Markup Rest = Section("tuned", "Patch", "Before and after", beforeAndAfter(Program.Tuning));
   Rest += Section("kernels", "Kernels", "Kernels", kernelList(Results, Findings));

@@ -91,8 +91,7 @@ RooflinePoints::RooflinePoints(const Analysis &Results) {
                    {"fp64", Peaks.Fp64},
                    {"int", Peaks.Int}},
                   "op");
-  constexpr size_t LongestName = 28;
-  const std::vector<std::string> Names = distinctNames(Results, LongestName);
+  const std::vector<std::string> Names = distinctNames(Results, LongestPlottedName);
   for (size_t Index = 0; Index < Results.Kernels.size(); ++Index) {
     PlottedKernel Kernel{Index, &Results.Kernels[Index], pointsOf(Results.Kernels[Index].Roof)};
     if (Kernel.Points.empty())

@@ -6,6 +6,8 @@
 
 namespace gpuopt {
 
+constexpr size_t LongestPlottedName = 28;
+
 struct PlottedRoof {
   std::string Key; ///< As Roofline::Bound.
   std::string Label;
