@@ -78,6 +78,17 @@ RemovedCost excessOf(const KernelView &Kernel, const std::vector<const Access *>
   return Excess;
 }
 
+std::string doubtOnTurns(const KernelView &Kernel, const Access &At) {
+  const Facts &Known = Kernel.facts();
+  const auto IsOwnTest = [&](ExprId Guard) {
+    return Known.Exprs[Guard].Kind == Op::Opaque &&
+           std::ranges::count(Known.Loops[*At.Loop].Guards, Guard) == 0;
+  };
+  return At.Loop && std::ranges::any_of(At.Guards, IsOwnTest)
+             ? "a test on the data may let few of the loop's turns get there"
+             : "";
+}
+
 void weigh(const KernelView &Kernel, std::vector<Diagnosis> &Diagnoses) {
   if (Diagnoses.empty())
     return;

@@ -20,9 +20,8 @@ constexpr uint64_t LongestChain = 32;
 constexpr unsigned RegisterStep = 8;
 
 /// A full H100 holds 270,000 threads, so with more than this each, their arrays outgrow its 50 MB
-/// of L2. Its DRAM is slower by about the second figure, by bench/microbench/h200.txt.
+/// of L2.
 constexpr uint64_t MostCachedBytes = 192;
-constexpr double PriceOfDram = 2.4;
 
 using Index = KernelView::Index;
 
@@ -66,6 +65,9 @@ Diagnosis arrays(const KernelView &Kernel, Accesses Group) {
          .Latitude = WideLatitude});
   if (Fixes.empty())
     Found.Advice = "make the array smaller, or work on it in parts that fit the registers";
+  if (Bytes <= SectorBytes &&
+      std::ranges::none_of(Group, [](auto *At) { return At->Loop.has_value(); }))
+    Found.Doubt = "the array is small, and no loop uses it";
   Diagnosis Result{std::move(Found), std::move(Fixes)};
   if (!Kernel.census()) {
     RemovedCost &Removed = Result.Removes.emplace();

@@ -47,6 +47,8 @@ std::vector<Diagnosis> findRedundantAccesses(const KernelView &Kernel) {
       Worst.Loop ? "in every turn of the loop" : "again",
       Kernel.nameOf(*Kernel.accessAt(*Worst.RepeatedFor)));
 
+  Found.Doubt = doubtOnTurns(Kernel, Worst);
+
   std::vector<const Access *> All;
   for (const Access &At : Kernel.facts().Accesses)
     if (At.In == Space::Global && At.Target)

@@ -1,3 +1,5 @@
+#include "analyzers/simulator/Machine.h"
+#include "rules/LikelyCost.h"
 #include "rules/Rules.h"
 #include "rules/Wording.h"
 
@@ -15,6 +17,16 @@ constexpr double LeastShareOfSite = 0.01;
 /// An exact division takes 12 instructions by bench/microbench/h200.txt, and an intrinsic 2 to 4.
 /// A call is taken to be 20.
 constexpr double SavedByDivision = 9, SavedByCall = 16;
+
+/// The cycles that a warp is likely to wait for the data that is its own, if caches hold half of
+/// it.
+static double streamingCyclesOf(const KernelView &Kernel) {
+  double Bytes = 0;
+  for (const Access *At : Kernel.accesses(Space::Global))
+    if (Kernel.costOf(*At) && dependsOn(Kernel.facts(), At->Address, Op::BlockIdx))
+      Bytes += trafficOf(Kernel, *At).L2Bytes / 2;
+  return Bytes / SectorBytes * sim::L2ReadCycles * PriceOfDram;
+}
 
 /// Reports exact division, roots and transcendentals in hot code.
 std::vector<Diagnosis> findSlowMath(const KernelView &Kernel) {
@@ -44,6 +56,8 @@ std::vector<Diagnosis> findSlowMath(const KernelView &Kernel) {
                     Math->FastName == "rsqrtf" ? "division by a root" : Exact.back()));
   }
   Finding Found = findingAt(Hot);
+  if (!Kernel.evidence() && Removed.Instructions / sim::IssuesPerCycle < streamingCyclesOf(Kernel))
+    Found.Doubt = "the kernel seems to wait for memory meanwhile";
   Found.Message = Kernel.census()
                       ? fmt::format("{:.0f}% of the kernel's instructions go to exact {}",
                                     100 * Total / Kernel.census()->Instructions, listed(Exact))

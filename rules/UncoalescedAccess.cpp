@@ -381,12 +381,12 @@ bool usesWholeSectors(const KernelView &Kernel, const Accesses &Group, Cause Why
 std::string doubtOn(const KernelView &Kernel, const Accesses &Group, Cause Why) {
   if (Why.Kind == Cause::Strided && !hasConstantStride(Kernel, *Group.front()))
     return "the stride may be 1";
-  if (Why.Kind == Cause::Interleaved && Group.front()->OfLibrary)
+  const bool IsInSteps = Why.Kind == Cause::Interleaved || Why.Kind == Cause::OwnChunk;
+  if (IsInSteps && Group.front()->OfLibrary)
     return "a library chooses this layout";
-  if ((Why.Kind == Cause::Interleaved || Why.Kind == Cause::OwnChunk) &&
-      usesWholeSectors(Kernel, Group, Why))
+  if (IsInSteps && usesWholeSectors(Kernel, Group, Why))
     return "the kernel uses the rest of each sector too, which the cache then holds";
-  return "";
+  return doubtOnTurns(Kernel, *Group.front());
 }
 
 /// Where another index walks along memory, the lanes are at least that index's range apart.

@@ -30,5 +30,5 @@ __global__ void gathers(const int *index, const float *in, float *out, int n) {
 // CHECK: ranking.cu:12:{{[0-9]+}}: warning: each warp writes 32 sectors of bodies
 // CHECK: ranking.cu:13:{{[0-9]+}}: note: the same again, in stop
 // ALL: ranking.cu:25:{{[0-9]+}}: warning: this loop computes exact division
-// ALL: this may cost nothing: it seems to be a small part of the kernel's work
+// ALL: this may cost nothing: the kernel seems to wait for memory
 // LIKELY: 0 errors and 3 warnings in 4 kernels of 1 file; --all shows 1 that may cost nothing
