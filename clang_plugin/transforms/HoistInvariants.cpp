@@ -71,6 +71,20 @@ bool isWorthAReciprocal(const LoopTurn &Turn, const BinaryOperator &Division) {
          !Turn.isInvariant(Division, Unused) && !decidesByLastBit(Kernel, Division);
 }
 
+/// Other divisions by a lifted divisor gain nothing, but a reader would wonder why they were left.
+void addTwinDivisions(const KernelCode &Kernel, std::vector<Invariant> &Divisors) {
+  for (const Invariant &Lifted : std::vector(Divisors))
+    for (const BinaryOperator *Other : allIn<BinaryOperator>(Lifted.Turn->body()))
+      if (Other->getOpcode() == BO_Div && Other->getType() == Lifted.Division->getType() &&
+          !Other->getOperatorLoc().isMacroID() && canBeLifted(*Lifted.Turn, *Other->getRHS()) &&
+          textOf(Kernel.survey(), *Other->getRHS()) == textOf(Kernel.survey(), *Lifted.Value) &&
+          !decidesByLastBit(Kernel, *Other) && llvm::none_of(Divisors, [&](const Invariant &Each) {
+            return contains(*Each.Value, *Other->getRHS()) ||
+                   contains(*Other->getRHS(), *Each.Value);
+          }))
+        Divisors.push_back({Lifted.Turn, Other->getRHS(), Other});
+}
+
 std::string wordFor(const Expr &Value) {
   const std::vector<const DeclRefExpr *> Names = allIn<DeclRefExpr>(Value);
   const auto *Member = dyn_cast<MemberExpr>(&bare(Value));
@@ -146,6 +160,7 @@ void hoistInvariants(const KernelCode &Kernel, Offers &Out) {
         Divisors.push_back({&Turn, Division->getRHS(), Division});
     }
   }
+  addTwinDivisions(Kernel, Divisors);
   const Observed *Seen = Kernel.seen();
   if (Seen && Seen->Bound == "dram" && Seen->Utilisation >= 0.8)
     return;

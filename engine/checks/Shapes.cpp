@@ -26,7 +26,8 @@ static ShapeTrial tryShape(Replayer &Worker, const KeptLaunch &Kernel, const Loa
     OnError = CheckResult::NotRun;
     Result.Edited = Request.Twin.Launch;
     Worker.keepLoaded(Setup.load());
-    if (Load.Folder != Kernel.Load.Folder)
+    // A launch that was only guessed for the user's own edit may be refused without its fault.
+    if (Load.Folder != Kernel.Load.Folder || Edit.MustLaunch)
       OnError = CheckResult::Failed;
     Result.Tried = askForTrial(Worker, Request);
     Result.Check = resultOf(ShapeCheck, Subject, *Result.Tried);

@@ -25,6 +25,8 @@ struct EditedImage {
   std::vector<std::string> Ignored; ///< The names of buffers that are not compared.
   /// It claims to be right for values far larger than the captured ones, and is tried on such.
   bool KeepsRange = false;
+  /// Changes are what the edited program will launch, so the card's refusal is the edit's fault.
+  bool MustLaunch = false;
 };
 
 /// An edit's trial on one capsule.

@@ -115,7 +115,12 @@ Winner winnerOf(const Candidate &Best, const Speedup &Gain, const Search &Tried,
 
 EditedImage editedImageOf(const BuiltTwin &Code, std::vector<LaunchChange> Changes,
                           FixClass Class) {
-  return {Code.Image.File, Code.Image.Symbol, Code.Variables, std::move(Changes), Class};
+  return {.File = Code.Image.File,
+          .Symbol = Code.Image.Symbol,
+          .Variables = Code.Variables,
+          .Changes = std::move(Changes),
+          .Class = Class,
+          .MustLaunch = true};
 }
 
 CheckDeadline checkDeadlineIn(Seconds Length) {

@@ -16,6 +16,8 @@ public:
   double originalUs() const { return OriginalUs; }
   /// How the two runs compare.
   Outputs repeats() const;
+  /// False if the original leaves all memory as it was, as on an input of zeros or NaNs.
+  bool isObservable() const { return Observable; }
   /// Whether some output changes with the order in which the threads run.
   bool dependsOnOrder() const;
 

@@ -143,6 +143,14 @@ Trial Replay::tryTwin(const TrialRequest &Request) {
   if (IsRough && outlastsCaches(Measured.TimeUs))
     Clock.warmUp();
   auto [Result, CheckedUs] = Outcome->examine(Twin, Request);
+  // Where the captured input shows nothing of the kernel's work, other floats may.
+  if (Result.Verdict == Outputs::NotComparable && !Outcome->isObservable() &&
+      Request.Twin.Rearranged.empty()) {
+    VariedRequest Other{.Check = Request, .Data = InputData::Signed, .Rubbish = false};
+    Other.Check.Against = Asked.Standard.value_or(TwinImage{});
+    if (Trial Varied = tryVaried(Other); Varied.Verdict != Outputs::NotComparable)
+      Result = std::move(Varied);
+  }
   if (Result.Verdict == Outputs::Different || Request.Timed == Timing::None)
     return Result;
   // The driver may have to make room for local memory during a first launch.

@@ -175,7 +175,11 @@ TEST_F(ReplayOnGpu, CatchesSkippedWorkByPoison) {
   setCount(1001);
   addRegion(Out, bytesOf(input(2)));
   EXPECT_EQ(load("twice").Repeats, Outputs::NotComparable);
-  EXPECT_EQ(verdict("allButLast"), Outputs::NotComparable);
+  // The captured input shows nothing, so other floats decide.
+  Request.OtherBuffers = ValueType::Float;
+  load("twice");
+  EXPECT_EQ(verdict("allButLast"), Outputs::Different);
+  EXPECT_EQ(verdict("sum"), Outputs::Identical);
   Request.Buffers = {{Out, ValueType::Float, true}};
   EXPECT_EQ(load("twice").Repeats, Outputs::Identical);
   EXPECT_EQ(verdict("allButLast"), Outputs::Different);
