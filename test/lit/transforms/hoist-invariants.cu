@@ -7,11 +7,12 @@
 // CHECK: offer hoist-invariants lift=divisors: rounding
 // CHECK: run: passed
 // CHECK: + const float inverseM = 1.0f / m;
+// CHECK: + out[threadIdx.x * m + k] = in[k] * cosf(twice) * inverseM + angle * inverseM;
 __global__ void rotate(const float *in, float *out, int m) {
   const float angle = in[threadIdx.x];
   for (int k = 0; k < m; ++k) {
     float twice = 2 * angle;
-    out[threadIdx.x * m + k] = in[k] * cosf(twice) / m;
+    out[threadIdx.x * m + k] = in[k] * cosf(twice) / m + angle / m;
   }
 }
 
