@@ -259,6 +259,8 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
     }
     Results.Program->Tuning =
         joinWinners(Tunable, Shared, Compilers, Results.Program->KernelUs, Plan.end());
+    Status.say(fmt::format("the search and its checks took {:.1f} s",
+                           Options.BudgetSeconds - Plan.end().left().count()));
   }
 
   const Embeddings Strings = Options.Build ? readEmbeddings(*Options.Build) : Embeddings{};
