@@ -9,17 +9,19 @@
 namespace gpuopt::transform {
 namespace {
 
+// The first two test the dividend's sign in the result's type, since an unsigned divisor makes a
+// negative dividend a large positive one.
 constexpr const char *Quotient = R"(// a / d, by a shift where d is a power of two.
 template <class A, class D> $ inline auto @(A a, D d) -> decltype(a / d) {
 if (d < 1 || (d & (d - 1)) != 0) return a / d;
-return (a + (a > 0 ? 0 : d - 1)) >> __popcll(d - 1);
+return (a + (decltype(a / d)(a) > 0 ? 0 : d - 1)) >> __popcll(d - 1);
 })";
 
 constexpr const char *Remainder = R"(// a % d, by a mask where d is a power of two.
 template <class A, class D> $ inline auto @(A a, D d) -> decltype(a % d) {
 if (d < 1 || (d & (d - 1)) != 0) return a % d;
 const auto low = a & (d - 1);
-return a < 1 && low != 0 ? low - d : low;
+return decltype(a % d)(a) < 1 && low != 0 ? low - d : low;
 })";
 
 constexpr const char *Wrapped = R"(// a % d, without a division where a lies between 0 and 2 * d.

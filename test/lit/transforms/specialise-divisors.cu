@@ -16,11 +16,14 @@ __global__ void lattice(int *out, int n, int m) {
   int i = threadIdx.x, signedIndex = 3 * i - 90;
   out[i] = signedIndex / n % m + i % 3;
   out[i + 64] = (signedIndex + n - 1) % n * 100 + rowOf(i, n);
+  // An unsigned divisor makes the dividend unsigned too.
+  out[i + 128] = signedIndex % unsigned(n);
+  out[i + 192] = signedIndex / unsigned(n);
 }
 
 // CHECK-LABEL: kernel byData
 // CHECK-NOT: offer
 __global__ void byData(int *v) { v[0] = v[1] / v[2]; }
 
-void runLattice(int n, int m) { lattice<<<1, 64>>>(zeros<int>(128), n, m); }
+void runLattice(int n, int m) { lattice<<<1, 64>>>(zeros<int>(256), n, m); }
 void runByData(int, int) { byData<<<1, 1>>>(buffer<int>(3, 1, 9)); }
