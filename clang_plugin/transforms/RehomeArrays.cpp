@@ -45,7 +45,12 @@ std::string namesOf(const std::vector<LocalArray> &Arrays) {
 }
 
 bool isTable(const KernelCode &Kernel, const VarDecl &Array) {
+  // Clang takes the address of a __shared__ variable for a constant, but each block has its own.
+  const auto IsShared = [](const DeclRefExpr *Mention) {
+    return Mention->getDecl()->hasAttr<CUDASharedAttr>();
+  };
   return Array.hasInit() && Array.getInit()->isConstantInitializer(Kernel.context(), false) &&
+         llvm::none_of(allIn<DeclRefExpr>(*Array.getInit()), IsShared) &&
          Kernel.context().getBaseElementType(Array.getType()).isTrivialType(Kernel.context()) &&
          !Kernel.isChanged(Array);
 }
@@ -55,8 +60,11 @@ void makeStatic(const KernelCode &Kernel, const std::vector<LocalArray> &Tables,
     const DeclStmt &Declared = *Kernel.declarationOf(*Each.Variable);
     if (!Declared.isSingleDecl() || Kernel.functionOf(Declared)->isConstexprSpecified())
       throw Refusal("the declaration of " + Each.Variable->getNameAsString() + " cannot be static");
-    const bool IsConst = Each.Variable->getType().isConstant(Kernel.context());
-    Edit.insertBefore(Declared, IsConst ? "static " : "static const ");
+    // Ahead of an array of pointers, const would apply to what they point at.
+    const QualType Type = Each.Variable->getType();
+    const bool AddsConst = !Type.isConstant(Kernel.context()) &&
+                           !Kernel.context().getBaseElementType(Type)->isPointerType();
+    Edit.insertBefore(Declared, AddsConst ? "static const " : "static ");
   }
   Edit.advise("declare " + namesOf(Tables) + " static, so that no thread fills its own copy");
   Edit.promise(1.5);
