@@ -17,7 +17,9 @@ public:
       return effectsOf(Kernel, *Each).Written.contains(&Table);
     };
     auto First = llvm::find_if(Block, Writes);
-    if (!isa<CompoundStmt>(Kernel.parentOf(Declared)) || First == Block.end())
+    // The declaration itself counts as a write in `int table[4], *next = table;`.
+    if (!isa<CompoundStmt>(Kernel.parentOf(Declared)) || First == Block.end() ||
+        *First == &Declared)
       return;
     const auto End = llvm::find_if(llvm::reverse(Block), Writes).base();
     while (First[-1] != &Declared && isa<DeclStmt>(First[-1]) &&
