@@ -293,10 +293,13 @@ void Draft::needInclude(const KernelCode &Kernel, const std::string &Header) {
     Changes.insert(Changes.begin(), {Place, "#include " + Header + "\n\n"});
 }
 
-void Draft::assume(const std::string &What) {
-  if (!StringRef(Made.Assumes).contains(What))
-    Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + What;
+void addAssumptions(Proposal &Made, StringRef List) {
+  for (const StringRef Each : llvm::split(List, "; "))
+    if (!Each.empty() && !llvm::is_contained(llvm::split(Made.Assumes, "; "), Each))
+      Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + Each.str();
 }
+
+void Draft::assume(const std::string &What) { addAssumptions(Made, What); }
 
 void Draft::relaunchAsEdited(LaunchChange Change) {
   Made.Relaunch = std::move(Change);

@@ -222,8 +222,7 @@ private:
           Same->Made.Refusal.empty() &&
           (!AreLaunched || !One.NeedsLaunchesWritten || haveSameShape(Made, Same->Made))) {
         Made.Class = std::max(Made.Class, Same->Made.Class);
-        if (!StringRef(Made.Assumes).contains(Same->Made.Assumes))
-          Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + Same->Made.Assumes;
+        addAssumptions(Made, Same->Made.Assumes);
         continue;
       }
       const bool SaysWhy = Same != Others.end() && !Same->Made.Refusal.empty();
@@ -246,9 +245,6 @@ private:
 
   /// A transform sees only its own file, and a helper in a header may serve the kernels of others.
   void heedOtherFiles(Proposal &Made) const {
-    const auto Assume = [&](const std::string &What) {
-      Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + What;
-    };
     const auto Stranger = llvm::find_if(Strangers, [&](const KernelCode &Other) {
       return llvm::any_of(Made.Replacements, [&](auto &Change) { return liesIn(Other, Change); });
     });
@@ -256,12 +252,12 @@ private:
       const std::string Name = Stranger->function().getNameAsString();
       if (Made.Relaunch)
         throw Refusal("it changes code that " + Name + " runs too, in another file");
-      Assume("it also suits " + Name + ", which runs the same code in another file");
+      addAssumptions(Made, "it also suits " + Name + ", which runs the same code in another file");
     }
     const FunctionDecl &Kernel = Instances.front().function();
     if (!Unread.empty() && (Kernel.isTemplateInstantiation() ||
                             !Files[0].Code.sources().isInMainFile(Kernel.getLocation())))
-      Assume("it also suits " + Unread + ", which cannot be read");
+      addAssumptions(Made, "it also suits " + Unread + ", which cannot be read");
   }
 
   /// Writes its launches, and lays it out.
@@ -289,8 +285,7 @@ private:
       const Proposal Written = Edit.finish();
       if (!merge(Whole, {Written.Replacements, Written.FileHashes}))
         throw Refusal("its launches would need different edits in one place");
-      if (!StringRef(Made.Assumes).contains(Written.Assumes))
-        Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + Written.Assumes;
+      addAssumptions(Made, Written.Assumes);
     }
     if (!Moves.empty())
       (Made.Relaunch ? *Made.Relaunch : Made.Relaunch.emplace()).Arguments = Moves;
