@@ -46,7 +46,9 @@ static Diagnosis diagnose(const KernelView &Kernel,
                                 volume(Kernel.launch().Grid) / volume(Kernel.launch().Block),
                             "double operation"));
   Found.Certain = true;
-  const bool IsLiteral = Cause.find_first_not_of("0123456789.eE+-") == std::string::npos;
+  // A constant may be named `e` or `E2`, so a literal is told by its first character too.
+  const bool IsLiteral = Cause.find_first_of("0123456789.") == 0 &&
+                         Cause.find_first_not_of("0123456789.eE+-") == std::string::npos;
   std::optional<RemovedCost> Removed;
   if (!Kernel.census() && !Narrow.Operations.empty())
     Removed = {.Instructions = PriceOfOperation * static_cast<double>(Narrow.Operations.size()) *

@@ -3,6 +3,7 @@
 // RUN: try-fixes %s uncoalesced-access --ptx chunk:64:256:64 | FileCheck %s --check-prefix=CHUNK
 // RUN: try-fixes %s redundant-access --ptx accumulate:64:256:64 | FileCheck %s --check-prefix=KEEP
 // RUN: try-fixes %s double-promotion --ptx promoted:64:256 | FileCheck %s --check-prefix=FLOAT
+// RUN: try-fixes %s double-promotion --ptx named:64:256 | FileCheck %s --check-prefix=NAMED
 
 // PAD: .shared .align 4 .b8 {{.*}}values[4224]
 // PAD-NOT: {{div|rem}}.
@@ -43,3 +44,7 @@ __global__ void accumulate(const float *in, float *out, int n) {
 __global__ void promoted(float *x) {
   x[0] = (x[1] > 0.3 ? x[1] * 0.7 : 0.1) + exp(-0.1 * x[2]) + threadIdx.x * 0.01;
 }
+
+// NAMED: fix: use float constants
+#define E 2.718281828
+__global__ void named(float *x) { x[0] = x[1] * E; }
