@@ -79,6 +79,8 @@ void rewrite(Workbench &Bench, const ReduceAtomics &Reduce) {
   {
     Oracle Known = Bench.oracle();
     for (const SiteId Id : Reduce.Atomics) {
+      if (!isa<AtomicRMWInst>(Bench.at(Id)))
+        refuse("an atomic is written in assembly");
       auto &Atomic = cast<AtomicRMWInst>(Bench.at(Id));
       // The block reads a shared total itself, before the kernel ends.
       const bool Stays = spaceOf(&Bench.rootAt(Id)) != Space::Global ||
