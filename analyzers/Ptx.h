@@ -7,7 +7,7 @@
 
 namespace gpuopt {
 
-/// A line with this column is a site's number plus one.
+/// Marks line info that carries a site: its line is the site's number plus one.
 constexpr unsigned SiteColumn = 4095;
 
 struct Statement {

@@ -30,6 +30,7 @@ private:
       return {static_cast<double>(Node.Value), static_cast<double>(Node.Value)};
     if (Node.Kind == Op::Start)
       return {0, 0};
+    // The kinds before Add are inputs, not arithmetic.
     if (Node.Kind < Op::Add || Node.Kind == Op::LaneId)
       return {};
     const Range First = of(Node.Operands.front());

@@ -6,6 +6,9 @@
 
 namespace gpuopt {
 
+/// For normal noise, the standard error of a median over that of a mean: the root of pi / 2.
+constexpr double MedianErrorFactor = 1.2533;
+
 /// Student's t for a two-sided 95% interval, to within 3% from three degrees of freedom up.
 static double studentT(size_t Samples) {
   const double Freedom = std::max<double>(static_cast<double>(Samples) - 1, 1);
@@ -18,8 +21,8 @@ double medianOf(std::vector<double> Values) {
 }
 
 double noiseOfMedian(double LowerQuartile, double Median, double UpperQuartile, uint64_t Count) {
-  // For normal noise, the quartiles are 1.349 sigma apart, and a median's error is 1.2533 a mean's.
-  return studentT(Count) * 1.2533 * (UpperQuartile - LowerQuartile) / 1.349 /
+  // For normal noise, the quartiles are 1.349 sigma apart.
+  return studentT(Count) * MedianErrorFactor * (UpperQuartile - LowerQuartile) / 1.349 /
          std::sqrt(static_cast<double>(Count)) / Median;
 }
 
@@ -53,9 +56,9 @@ Speedup speedupFromPairs(std::span<const double> BeforeUs, std::span<const doubl
   const double Middle = medianOf(Logs);
   for (double &Log : Logs)
     Log = std::abs(Log - Middle);
-  // For normal noise, sigma is 1.4826 median deviations, and a median's error is 1.2533 a mean's.
+  // For normal noise, sigma is 1.4826 median deviations.
   const double Margin =
-      studentT(Logs.size()) * 1.2533 * 1.4826 * medianOf(Logs) / std::sqrt(Logs.size());
+      studentT(Logs.size()) * MedianErrorFactor * 1.4826 * medianOf(Logs) / std::sqrt(Logs.size());
   return {.Value = std::exp(Middle),
           .Low = std::exp(Middle - Margin),
           .High = std::exp(Middle + Margin),

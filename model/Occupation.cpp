@@ -7,7 +7,7 @@ namespace gpuopt {
 
 /// A launch takes the host 3 to 10 us, and about 20 from Python. A wait for the GPU adds 10.
 static constexpr uint64_t LongestShortGapNs = 50'000;
-/// A gap recurs if there are so many of its length.
+/// A gap counts as recurring up to the length that this many gaps reach. The rest is start-up.
 static constexpr size_t Recurrences = 5;
 
 static void addSteadyGaps(std::vector<uint64_t> GapsNs, Occupation &Parts) {

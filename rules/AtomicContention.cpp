@@ -19,7 +19,7 @@ using Accesses = std::vector<const Access *>;
 constexpr double ManyLanes = 8;
 /// A histogram's sampled updates fall on few addresses. A scatter's are nearly all different.
 constexpr double FewAddresses = 0.5;
-/// Of an H100 or H200. They all queue at an address that every block updates.
+/// Assumed without a run, as on an H100. They all queue at an address that every block updates.
 constexpr double Multiprocessors = 132;
 
 /// True if a test that the facts cannot evaluate asks for one value of something that differs

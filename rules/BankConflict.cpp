@@ -15,7 +15,8 @@ using Accesses = std::vector<const Access *>;
 
 /// In elements. A padding that shares no factor with the 32 banks is found within this.
 constexpr unsigned MostPadding = 8;
-/// Of the most that any padding saves. Each further element costs shared memory.
+/// A padding is enough if it saves this share of what the best one does, since each further element
+/// costs shared memory.
 constexpr double MostOfTheGain = 0.7;
 /// Half the banks. Padding a shorter row would waste much of the array.
 constexpr unsigned ShortRowBytes = 64;

@@ -29,7 +29,7 @@ const Census *KernelView::census() const {
 
 KernelView KernelView::withOtherGuess() const {
   KernelView Other = *this;
-  Other.In.Guess = 3001;
+  Other.In.Guess = 3001; // A prime, so it shares no factor with the usual guess.
   return Other;
 }
 

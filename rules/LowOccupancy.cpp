@@ -31,6 +31,7 @@ std::optional<Fix> onlyWhatIsUsed(const KernelView &Kernel) {
     const auto &[First, Lowest, Highest] = Span;
     // The trace is a sample, so it may have missed both ends.
     const uint64_t Used = ((Highest - Lowest) * 33 / 32 + LineBytes) / LineBytes * LineBytes;
+    // Cutting less than a quarter is not worth an edit.
     if (Used * 4 >
         Kernel.facts().Buffers[Target].Bytes.value_or(Kernel.launch().DynamicSharedBytes) * 3)
       continue;

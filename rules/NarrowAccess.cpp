@@ -10,8 +10,8 @@
 
 namespace gpuopt {
 
-/// Of the instructions. With over 50 of them to an access, the warps of a multiprocessor have
-/// enough to do while they wait.
+/// The share of the instructions that must be accesses. With over 50 instructions to an access, the
+/// warps of a multiprocessor have enough to do while they wait.
 constexpr double LeastShare = 0.02;
 /// A plain copy of words reaches 92% of the bandwidth, by bench/microbench/h200.txt.
 constexpr double FullMemory = 0.88;

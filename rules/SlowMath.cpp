@@ -12,7 +12,7 @@ namespace gpuopt {
 /// Of the kernel's instructions. It is below the other rules' share, since these instructions also
 /// queue for the slow unit and branch to slow paths.
 constexpr double HotShare = 0.10;
-/// A site with less of them is left exact, as its error would buy nothing.
+/// A site with a smaller share of the instructions is left exact, as its error would buy nothing.
 constexpr double LeastShareOfSite = 0.01;
 /// An exact division takes 12 instructions by bench/microbench/h200.txt, and an intrinsic 2 to 4.
 /// A call is taken to be 20.

@@ -32,9 +32,10 @@ struct Cause {
   auto operator<=>(const Cause &) const = default;
 };
 
-/// A larger stride is a row of a matrix sooner than a struct.
+/// A larger stride is more likely a row of a matrix than a struct.
 constexpr int64_t LargestStructBytes = 256;
-/// Of the sectors. A swap that saves less has made another access as bad as the one that it mends.
+/// The share of the sectors that may be left after a swap of axes. A swap that leaves more has made
+/// another access as bad as the one that it mends.
 constexpr double LeftByGoodSwap = 0.6;
 
 /// A misaligned row takes 5 sectors for 4, and a broadcast from two rows 2 for 1. Neither is a
@@ -355,6 +356,7 @@ std::vector<Fix> fixesFor(const KernelView &Kernel, const Accesses &Group, Cause
 }
 
 std::optional<Fault> faultOf(Cause Why) {
+  // In the order of Cause::Pattern.
   constexpr std::array Faults{Fault::WrongAxis,  Fault::WrongAxis, Fault::ThinBlock,
                               Fault::WrongDigit, Fault::OwnChunk,  Fault::Interleaved,
                               Fault::Interleaved};

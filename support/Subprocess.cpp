@@ -106,6 +106,7 @@ bool Subprocess::receive(Deadline Until) {
     throw Error(Name + " did not finish in time");
   if (StopScope::token().stop_requested())
     throw Error(Name + " was called off");
+  // poll cannot wait for a stop token, so it wakes often where one may be triggered.
   const double PatienceMs = StopScope::token().stop_possible() ? 20 : 1e6;
   if (poll(Streams.data(), Streams.size(), static_cast<int>(std::min(LeftMs + 1, PatienceMs))) <= 0)
     return true;

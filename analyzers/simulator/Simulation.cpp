@@ -109,6 +109,7 @@ private:
     if (Blocks <= LeastSamples)
       return {std::min<uint32_t>(Number, Grid[0] - 1), std::min<uint32_t>(Number, Grid[1] - 1),
               std::min<uint32_t>(Number, Grid[2] - 1)};
+    // The fractions of the golden ratio and of the roots of 2 and 3.
     constexpr std::array Steps{0.6180339887, 0.4142135624, 0.7320508076};
     Dim3 Index;
     for (unsigned Axis = 0; Axis < 3; ++Axis)

@@ -6,7 +6,8 @@
 namespace gpuopt::sim {
 namespace {
 
-/// A loop is watched for as many turns as came before. Thirty-two turns pass over a line of words.
+/// A loop is watched for as many turns as it has run already. After 32 turns, a walk over words has
+/// crossed a cache line, so the watched turns have their share of misses.
 constexpr uint64_t TurnsBeforeWatching = 32, FewTurns = 4;
 constexpr double ManySteps = 2000;
 

@@ -10,7 +10,7 @@ using namespace llvm;
 namespace gpuopt {
 namespace {
 
-struct Candidate {
+struct GlobalAccess {
   Access *Known;
   Instruction *Step;
 };
@@ -32,20 +32,20 @@ public:
   }
 
   void mark() {
-    for (const Candidate &Each : All)
-      if (const Candidate *Cause = Each.Known->Volatile ? nullptr : causeFor(Each))
+    for (const GlobalAccess &Each : All)
+      if (const GlobalAccess *Cause = Each.Known->Volatile ? nullptr : causeFor(Each))
         Each.Known->RepeatedFor = Cause->Known->Id;
   }
 
 private:
-  const Candidate *causeFor(const Candidate &Repeated) {
+  const GlobalAccess *causeFor(const GlobalAccess &Repeated) {
     const Loop *Home = Loops.getLoopFor(Repeated.Step->getParent());
     Invariant.clear();
     if (Home && isInvariant(getLoadStorePointerOperand(Repeated.Step), *Home))
       return causeAmong(Repeated, [&](const Instruction *Step) { return Home->contains(Step); });
     if (Repeated.Known->Kind != AccessKind::Load)
       return nullptr;
-    for (const Candidate &Earlier :
+    for (const GlobalAccess &Earlier :
          reverse(ByAddress[{Repeated.Known->Address, Repeated.Known->Bytes}]))
       if (Earlier.Step != Repeated.Step && Dominators.dominates(Earlier.Step, Repeated.Step) &&
           getLoadStorePointerOperand(Earlier.Step) == getLoadStorePointerOperand(Repeated.Step))
@@ -57,12 +57,12 @@ private:
   }
 
   /// An access to another buffer that forces the repeat, unless something else would force it too.
-  const Candidate *causeAmong(const Candidate &Repeated,
-                              function_ref<bool(const Instruction *)> Between) {
+  const GlobalAccess *causeAmong(const GlobalAccess &Repeated,
+                                 function_ref<bool(const Instruction *)> Between) {
     if (any_of(Barriers, Between))
       return nullptr;
-    const Candidate *Cause = nullptr;
-    for (const Candidate &Other : All) {
+    const GlobalAccess *Cause = nullptr;
+    for (const GlobalAccess &Other : All) {
       const bool BothLoad =
           Other.Known->Kind == AccessKind::Load && Repeated.Known->Kind == AccessKind::Load;
       if (BothLoad || Other.Known->Address == Repeated.Known->Address || !Between(Other.Step) ||
@@ -89,8 +89,8 @@ private:
   LoopInfo &Loops;
   DominatorTree &Dominators;
   BatchAAResults Aliases;
-  std::vector<Candidate> All;
-  std::map<std::pair<ExprId, unsigned>, std::vector<Candidate>> ByAddress;
+  std::vector<GlobalAccess> All;
+  std::map<std::pair<ExprId, unsigned>, std::vector<GlobalAccess>> ByAddress;
   std::vector<const Instruction *> Barriers;
   SmallPtrSet<const Instruction *, 16> Invariant;
 };

@@ -116,9 +116,9 @@ std::optional<double> arithmetic(BinaryOperatorKind Kind, double Left, double Ri
 }
 
 /// Evaluates what C++ does not call constant, but what can have only one value.
-class Folder {
+class ConstantFolder {
 public:
-  Folder(const ASTContext &Context, const Uses &Seen) : Context(Context), Seen(Seen) {}
+  ConstantFolder(const ASTContext &Context, const Uses &Seen) : Context(Context), Seen(Seen) {}
 
   Constant valueOf(const clang::Expr *Node) {
     if (!Node || Node->isValueDependent() || ++Steps > MostSteps || Depth > MostDepth)
@@ -290,7 +290,7 @@ struct Flattened {
 
   void add(const ASTContext &Context, const Member &Part, uint64_t Start, Constant Value) {
     for (const FieldDecl *Field : Part.Path)
-      Value = Field ? Folder::fieldOf(Value, *Field) : Constant{};
+      Value = Field ? ConstantFolder::fieldOf(Value, *Field) : Constant{};
     const QualType Type = Part.Type;
     const KernelArgument::Form Kind =
         Type->isPointerType() || Type->isReferenceType() ? KernelArgument::Pointer
@@ -313,7 +313,7 @@ Flattened flatten(const ASTContext &Context, const Uses &Seen, const FunctionDec
     const bool Given = Launch && Index < Launch->getNumArgs();
     Offset = llvm::alignTo(Offset, Context.getTypeAlign(Type) / 8);
     const Constant Value =
-        Given ? Folder(Context, Seen).valueOf(Launch->getArg(Index)) : Constant{};
+        Given ? ConstantFolder(Context, Seen).valueOf(Launch->getArg(Index)) : Constant{};
     for (const Member &Part : membersOf(*Input))
       Flat.add(Context, Part, Offset, Value);
     Offset += Context.getTypeSize(Type) / 8;
@@ -339,7 +339,7 @@ void readLaunches(ASTContext &Context, const std::vector<const FunctionDecl *> &
         break;
       }
       const auto Setting = [&](unsigned Index) {
-        return Folder(Context, Seen).valueOf(Launch->getConfig()->getArg(Index));
+        return ConstantFolder(Context, Seen).valueOf(Launch->getConfig()->getArg(Index));
       };
       Source.Launches.push_back({locate(Context.getSourceManager(), Launch->getBeginLoc()),
                                  shapeOf(Setting(0)), shapeOf(Setting(1)), Setting(2).Number,

@@ -23,6 +23,9 @@ using namespace clang;
 namespace gpuopt {
 namespace {
 
+/// How many variables and constructors are followed for a block's shape. `dim3 b = b;` has no end.
+constexpr unsigned MostInitialisers = 8;
+
 class Reader : public ConstDynamicRecursiveASTVisitor {
 public:
   explicit Reader(ASTContext &Context) : Context(Context) {
@@ -189,7 +192,7 @@ private:
 
   std::optional<Dim3> shapeOf(const clang::Expr &Whole, unsigned Depth = 0) {
     const clang::Expr &Node = *Whole.IgnoreImplicit()->IgnoreParenCasts();
-    if (Depth > 8 || Whole.isValueDependent())
+    if (Depth > MostInitialisers || Whole.isValueDependent())
       return std::nullopt;
     if (clang::Expr::EvalResult Size;
         Whole.getType()->isIntegerType() && Whole.EvaluateAsInt(Size, Context))

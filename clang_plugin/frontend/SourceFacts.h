@@ -14,7 +14,7 @@ class SourceManager;
 namespace gpuopt {
 
 struct SourceFacts {
-  std::vector<KernelSource> Kernels;                  ///< With Symbol, Parameters and Blocks only.
+  std::vector<KernelSource> Kernels;                  ///< UnitMaker fills an empty Name or Where.
   std::vector<const clang::FunctionDecl *> Functions; ///< One for each of Kernels.
   std::vector<Promotion> Promotions;
   std::vector<LocalVariable> Locals;

@@ -17,7 +17,7 @@ namespace {
 /// Compat.h defines it.
 constexpr const char *Mark = "__gpuopt_unread";
 
-struct Stretch {
+struct TextRange {
   FileID File;
   size_t Begin = 0, End = 0;
 };
@@ -30,15 +30,15 @@ public:
     std::tie(File, Offset) = Sources.getDecomposedExpansionLoc(Place);
   }
 
-  std::optional<Stretch> find(bool Whole) const {
+  std::optional<TextRange> find(bool Whole) const {
     const Stmt *Body = bodyIn(*Tree.getTranslationUnitDecl());
     const CompoundStmt *Block = Body ? blockIn(*Body, Whole) : nullptr;
     if (!Block)
       return std::nullopt;
-    Stretch Gap{File, stretchOf(Block->getLBracLoc()).End, stretchOf(Block->getRBracLoc()).Begin};
+    TextRange Gap{File, rangeOf(Block->getLBracLoc()).End, rangeOf(Block->getRBracLoc()).Begin};
     // A statement with an error is often not in the tree, but its neighbours are.
     for (const Stmt *Child : Block->body()) {
-      const Stretch Own = stretchOf(Child->getSourceRange());
+      const TextRange Own = rangeOf(Child->getSourceRange());
       if (Whole || Own.File != File)
         continue;
       if (Own.End <= Offset)
@@ -50,7 +50,7 @@ public:
   }
 
 private:
-  Stretch stretchOf(SourceRange Range) const {
+  TextRange rangeOf(SourceRange Range) const {
     if (Range.isInvalid())
       return {};
     const CharSourceRange Written = Sources.getExpansionRange(Range);
@@ -66,7 +66,7 @@ private:
     if (Code.getBeginLoc().isInvalid() ||
         Sources.getFileID(Sources.getExpansionLoc(Code.getBeginLoc())) != File)
       return false;
-    const Stretch Own = stretchOf(Code.getSourceRange());
+    const TextRange Own = rangeOf(Code.getSourceRange());
     return Own.Begin <= Offset && Offset < Own.End;
   }
 
@@ -106,11 +106,11 @@ private:
 };
 
 /// A library's template serves other callers too, so the user's own statement goes first.
-std::optional<Stretch> stretchFor(const ASTContext &Tree, const CompileError &Cause, bool Whole) {
+std::optional<TextRange> rangeFor(const ASTContext &Tree, const CompileError &Cause, bool Whole) {
   for (const bool InLibrary : {false, true})
     for (const SourceLocation Place : Cause.Places)
       if (Tree.getSourceManager().isInSystemHeader(Place) == InLibrary)
-        if (const std::optional<Stretch> Found = StatementFinder(Tree, Place).find(Whole))
+        if (const std::optional<TextRange> Found = StatementFinder(Tree, Place).find(Whole))
           return Found;
   return std::nullopt;
 }
@@ -143,7 +143,7 @@ std::vector<Repair> Omissions::plan(const ASTContext &Tree, const std::vector<Co
   for (const CompileError &Cause : Errors) {
     if (Cause.Places.empty()) // As the one that says that there are too many.
       continue;
-    const std::optional<Stretch> Gap = stretchFor(Tree, Cause, Whole);
+    const std::optional<TextRange> Gap = rangeFor(Tree, Cause, Whole);
     const OptionalFileEntryRef Entry = Gap ? Sources.getFileEntryRefForID(Gap->File) : std::nullopt;
     if (!Entry || Gap->Begin > Gap->End)
       return {};

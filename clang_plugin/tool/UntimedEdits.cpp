@@ -14,7 +14,7 @@ namespace {
 constexpr double LeastPromise = 1.1;
 constexpr const char *GainUnknown = "only a run can tell whether an edit pays";
 
-/// These only show room for a gain. Their edits restructure a kernel, and often lose.
+/// These faults only show room for a gain. Their edits restructure a kernel, and often lose.
 bool needsTrial(Fault Cause) {
   using enum Fault;
   return llvm::is_contained({NarrowAccess, LittleWork, UnsharedReuse, Synchronising, SerialLoads,
@@ -36,7 +36,8 @@ SourceEdit editFor(const Proposal &Made, const std::string &Source) {
               Made.Relaunch ? std::optional(std::vector{*Made.Relaunch}) : std::nullopt};
 }
 
-/// Of the first transform among Offers. Null if there is none.
+/// The best offer of the first transform among Offers: a proved one, then the most promising. Null
+/// if there is none.
 const Proposal *bestOf(const std::vector<const Proposal *> &Offers) {
   const auto Best = std::ranges::max_element(Offers, {}, [&](const Proposal *Each) {
     return std::tuple(Each->Transform == Offers[0]->Transform, isProved(*Each), Each->Promise);

@@ -8,6 +8,9 @@ using namespace llvm;
 namespace gpuopt {
 
 constexpr Align WidestAccess = Align::Constant<16>();
+/// The compiler unrolls a loop of up to about this many turns by itself. LLVM counts one more, for
+/// the last test at the loop's head.
+constexpr unsigned LongestUnrolled = 64;
 
 /// Tells the optimiser that Roots are aligned and disjoint, and which integer arguments are
 /// multiples of a power of two up to Elements.
@@ -54,7 +57,7 @@ void rewrite(Workbench &Bench, const WidenAccesses &Widen) {
     if (Bench.oracle().stepIn(getLoadStorePointerOperand(&Bench.at(Id)), *Home) <=
         WidestAccess.value())
       unroll(*Home->getLoopLatch()->getTerminator(),
-             Turns > 0 && Turns <= 65 ? 0 : 4 * Widen.Elements);
+             Turns > 0 && Turns <= LongestUnrolled + 1 ? 0 : 4 * Widen.Elements);
   }
   Bench.PromisedBytes =
       2 * Bench.Kernel.layout().getTypeStoreSize(getLoadStoreType(&Bench.at(Widen.Accesses.at(0))));
