@@ -7,6 +7,9 @@ namespace gpuopt::transform {
 namespace {
 
 constexpr size_t MostOffers = 5;
+/// A shape that is likely to keep less than this share of the old speed is not tried.
+constexpr double LeastGain = 0.7;
+constexpr unsigned MostThreadsAlongZ = 64;
 /// A warp that reads along one row, where it spanned several, tends to gain about this much.
 constexpr double WiderRowGain = 1.1;
 /// And this much if fewer threads share each of many items, so that each has more turns.
@@ -58,7 +61,7 @@ public:
     std::vector<Dim3> All;
     for (const Dim3 &Each : shapes())
       if (Each != Old && volume(Each) <= MostThreadsInBlock && !llvm::is_contained(All, Each) &&
-          (IsRowIdle || gainOf(Each) > 0.7))
+          (IsRowIdle || gainOf(Each) > LeastGain))
         All.push_back(Each);
     std::ranges::stable_sort(All, std::greater(),
                              [&](const Dim3 &Each) { return promiseOf(Each); });
@@ -161,7 +164,7 @@ private:
                     : Size > Old[Last]      ? Size / Old[Last] * Old[Last]
                     : Old[Last] % Size == 0 ? Size
                                             : Old[Last];
-      if (Shape[2] > 64 || (Total == 32 && gridFollows(Last) && !hasFewBlocks()))
+      if (Shape[2] > MostThreadsAlongZ || (Total == 32 && gridFollows(Last) && !hasFewBlocks()))
         All.pop_back();
     }
     return All;

@@ -8,6 +8,8 @@ namespace gpuopt::transform {
 namespace {
 
 constexpr Builtin ThreadIndex{Builtin::ThreadIdx, 0};
+/// Times the 1024 threads of a block, this still fits in 32 bits.
+constexpr int64_t LongestPeriod = 1 << 21;
 
 /// A test that holds for the first, or the last, of each Period threads.
 struct SparseTest {
@@ -129,7 +131,7 @@ void compact(const KernelCode &Kernel, const Dependence &Flow, const IfStmt &Bra
                                  : Period + " * threadIdx.x"));
   Edit.replace(*Test.Whole, Name + " < blockDim.x");
   if (const std::optional<int64_t> Fixed = constantOf(*Test.Period, Kernel.context());
-      !Fixed || *Fixed < 1 || *Fixed > (1 << 21))
+      !Fixed || *Fixed < 1 || *Fixed > LongestPeriod)
     Edit.assume(textOf(Code, bare(*Test.Period)) + " is positive and at most 2 million");
   const std::vector<const VarDecl *> Inner = declaredIn(Branch);
   const std::vector<const VarDecl *> Scratch = outerVariablesChangedBy(Kernel, Branch);

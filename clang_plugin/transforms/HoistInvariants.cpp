@@ -71,7 +71,8 @@ bool isWorthAReciprocal(const LoopTurn &Turn, const BinaryOperator &Division) {
          !Turn.isInvariant(Division, Unused) && !decidesByLastBit(Kernel, Division);
 }
 
-/// Other divisions by a lifted divisor gain nothing, but a reader would wonder why they were left.
+/// Adds the loop's other divisions by a lifted divisor. They gain nothing, but a reader of the edit
+/// would wonder why they were left.
 void addTwinDivisions(const KernelCode &Kernel, std::vector<Invariant> &Divisors) {
   for (const Invariant &Lifted : std::vector(Divisors))
     for (const BinaryOperator *Other : allIn<BinaryOperator>(Lifted.Turn->body()))

@@ -85,7 +85,8 @@ public:
     const Polynomial Distance =
         differenceOf(*Ending.Test)
             .with(Symbol::of(*Loop.Counter), polynomialOf(Kernel, *Loop.Bound));
-    // What is left at the loop's bound is only a thread's index for the guard of a partial turn.
+    // If the two sides differ at the loop's bound only by a thread's index and a constant, the test
+    // just guards a last, partial turn.
     return llvm::any_of(Distance.terms(), [](const auto &Term) {
       return llvm::any_of(Term.first, [](const Symbol &Each) {
         return !Each.Register || Each.Register->Kind != Builtin::ThreadIdx;

@@ -19,6 +19,7 @@ constexpr size_t MostNodesInBatch = 6000;
 constexpr size_t MostNodesToRepeat = 400;
 /// In this time a thread waits for DRAM some hundred times.
 constexpr double LongLoopUs = 100;
+/// A kernel that uses this share of any one resource is not held up by waiting for loads.
 constexpr double AtARoof = 0.8;
 
 /// The loop's head, if its batches are to be whole ones, with no test in each turn. A test costs a
@@ -217,8 +218,8 @@ private:
   const KernelCode &Kernel;
   const Survey &Code;
   Draft &Edit;
-  Draft
-      Inside; ///< Only gives the names that last as long as the loop, which other loops may reuse.
+  /// Only gives the names that last as long as the loop, which other loops may reuse.
+  Draft Inside;
   const std::string Batch;
   const std::optional<CountedLoop> Counted; ///< Set if all batches are whole.
   /// A break, or a test of loaded data, ends the outer loop by leaving the batch unfinished.

@@ -69,7 +69,7 @@ public:
   }
 
 private:
-  /// True if few of the items would be surplus.
+  /// True if rounding the grid up to a multiple of Factor adds at most a quarter to its blocks.
   bool divides(Builtin Index, unsigned Factor) const {
     if (!Kernel.seen())
       return true;

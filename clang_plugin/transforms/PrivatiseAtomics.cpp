@@ -7,6 +7,7 @@ namespace gpuopt::transform {
 namespace {
 
 constexpr int64_t MostCopyBytes = 32 << 10, StaticSharedLimit = 48 << 10;
+/// The entries of a copy, where nothing shows the table's size.
 constexpr int64_t UnknownBins = 1024;
 /// A table that is larger than its copy by more than this mostly misses it.
 constexpr int64_t MostExcess = 4;

@@ -166,6 +166,7 @@ void share(const KernelCode &Kernel, const std::vector<LocalArray> &Arrays, Draf
     throw Refusal("the source does not fix the size of a block, on which the array's would depend");
   const std::string Count = Edit.freshName(Kernel.function(), "block threads");
   const std::string Thread = Edit.freshName(Kernel.function(), "column");
+  // A block that the source does not fix may use all three axes.
   const Dim3 Block = Kernel.fixedBlock().value_or(Dim3{2, 2, 2});
   Edit.addBefore(
       Kernel, *Kernel.body().body_front(),

@@ -11,6 +11,7 @@ using namespace serial;
 
 /// Up to this, a bound is a setting such as a radius or an order. Above, it is the problem's size.
 constexpr int64_t LargestSetting = 256;
+/// A kernel that uses this share of DRAM's bandwidth gains nothing from fewer instructions.
 constexpr double AtARoof = 0.85;
 
 /// Absent unless it had one value in every launch.

@@ -144,7 +144,7 @@ private:
     return *Tested;
   }
 
-  /// Some of the old items and some of the new ones are not the same items.
+  /// The swap permutes the items, so a launch that took only some of them would now take others.
   void requireWholeRange(const Extent &Tested, bool IsInBlock) {
     const Covering Old = IsInBlock || guardAlong(Threads, 0) != Tested.Value
                              ? Covering{}

@@ -10,9 +10,9 @@ using namespace tiling;
 constexpr int64_t FewestTurns = 16;
 /// Under the 48 KiB that a block may declare.
 constexpr uint64_t MostSharedBytes = 44 << 10;
-/// That a thread's outputs may keep in registers together.
+/// How many values a thread's outputs may keep in registers together.
 constexpr uint64_t MostKeptValues = 64;
-/// That a thread may hold of the next tiles.
+/// How many values of the next tiles a thread may hold.
 constexpr uint64_t MostPrefetchedValues = 32;
 /// A thread's steps of one tile, times its outputs, that last as long as a load from memory.
 constexpr unsigned WorkInTile = 512;
@@ -183,7 +183,7 @@ void offerFor(const KernelCode &Kernel, const CountedLoop &Loop, const ForStmt &
             [&](Draft &Edit) {
               writeTiled(Plan, Shape, Edit);
               Edit.advise(adviceFor(Plan, Shape));
-              // Only a run can tell whether a tile pays that few outputs share.
+              // Where few outputs share a tile, only a run can tell whether it pays.
               const bool IsGuess = !Kernel.seen() && Shape.Threads[1] < 16;
               Edit.promise(IsGuess ? 1.05 : std::max(Gain, 1.05));
             });

@@ -8,9 +8,10 @@ namespace gpuopt::transform {
 namespace {
 using namespace serial;
 
-/// Sizes are in nodes of the syntax tree, about four to an instruction. Beyond the first, a loop
-/// outgrows the instruction cache. Below the second, compilers unroll a constant loop unasked.
+/// Sizes are in nodes of the syntax tree, about four to an instruction. A larger loop than this
+/// outgrows the instruction cache.
 constexpr double MostNodes = 16000;
+/// Below this, compilers unroll a constant loop unasked.
 constexpr double FewNodes = 600;
 /// A library's function, or a division, stands for many instructions.
 constexpr double NodesOfACall = 40;

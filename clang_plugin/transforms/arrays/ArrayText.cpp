@@ -62,7 +62,7 @@ bool isReinterpreted(const KernelCode &Kernel, const Expr &Place, unsigned Depth
 /// Throws Refusal if the declaration's text is also used where this kernel cannot see it.
 void requireNoOtherUse(const KernelCode &Kernel, const VarDecl &Array) {
   const auto *Owner = dyn_cast_or_null<FunctionDecl>(Array.getParentFunctionOrMethod());
-  // Each instance of a kernel gets its own say.
+  // The transform runs again on each other instance of a kernel, so their uses do not count here.
   const bool IsKernels = Owner && Owner->hasAttr<CUDAGlobalAttr>();
   for (const auto &[Node, In] : Kernel.survey().DeviceCode)
     if (const auto *Mention = dyn_cast<DeclRefExpr>(Node);

@@ -25,6 +25,7 @@ std::vector<CountedLoop> countedLoopsAround(const KernelCode &Kernel, const Stmt
 /// True if Value is a constant in each turn of Loops.
 bool followsFrom(const KernelCode &Kernel, const Polynomial &Value,
                  llvm::ArrayRef<CountedLoop> Loops) {
+  // A name that ends in ")" is a composite symbol, whose own operands are listed beside it.
   const auto IsCounter = [&](const std::string &Name) {
     for (size_t Index = 0; Index < Loops.size(); ++Index)
       if (const CountedLoop &Loop = Loops[Index]; Symbol::of(*Loop.Counter).Name == Name)

@@ -6,6 +6,7 @@
 namespace gpuopt::transform {
 namespace {
 
+/// How many host functions round a launch are followed back to their callers.
 constexpr unsigned MostWrappers = 3;
 
 /// The host's expression that Value points into, without casts, offsets and copies.

@@ -125,6 +125,7 @@ Span withConditionalPragma(const Survey &Code, Span Loop) {
 void Draft::replace(const Span &Bytes, std::string Text) {
   for (const auto &[Other, Written] : Changes) {
     // A macro that uses its argument twice, or a helper that is reached twice, gives one change.
+    // Only an inserted single character, such as a bracket, may be meant twice.
     if (Other == Bytes && Written == Text && (Bytes.Begin != Bytes.End || Text.size() > 1))
       return;
     if (Other.File == Bytes.File && Other.Begin < Bytes.End && Bytes.Begin < Other.End)
@@ -221,7 +222,8 @@ std::string Draft::freshName(const FunctionDecl &Scope, std::string_view Words) 
   }
 }
 
-/// Every kernel of a file has the same, so that edits of several can share a helper.
+/// Where helpers go: ahead of the file's first device code. That is the same place for every kernel
+/// of the file, so that their edits can share a helper.
 Span Draft::preambleEnd(const KernelCode &Kernel) const {
   const SourceManager &Sources = Code.sources();
   const FunctionDecl *Earliest = &patternOf(Kernel.function());

@@ -10,8 +10,8 @@ struct MemoryAccess {
   enum Form : uint8_t { Load, Store, Update, Atomic };
   Form Kind = Load;
   const Expr *Node = nullptr; ///< The lvalue, or the call of a library's function.
-  const Stmt *Via =
-      nullptr; ///< The call in the piece that leads to it. Null if it is written there.
+  /// The call in the piece that leads to it. Null if it is written there.
+  const Stmt *Via = nullptr;
   Address At;
   QualType Type;
 

@@ -189,7 +189,7 @@ std::string Copy::text(const Span &Bytes) const {
         findSpan(Code, Code.sources().getExpansionRange(Tokens).getAsRange());
     if (Macro && Bytes.holds(*Macro) &&
         llvm::none_of(Within, [&](const auto &Change) { return Change.first.holds(*Macro); }))
-      spanOf(Code, Tokens);
+      spanOf(Code, Tokens); // Throws the refusal that names the macro.
   }
   std::string Text;
   unsigned Done = Bytes.Begin;

@@ -192,7 +192,7 @@ bool sharedBytesFollow(const ThreadUse &Threads, const Dim3 &Old, const Dim3 &Ne
     const std::optional<Polynomial> &Offset = Each.At.OffsetBytes;
     if (volume(New) > volume(Old))
       return !Offset || followsThread(*Offset);
-    // With a halo or a table beside the threads' places, it would shrink too far.
+    // It may shrink only if it is exactly one slot for each thread, with no halo or table beside.
     const int64_t Slot =
         Offset ? Threads.strideAlong(*Offset, 0).value_or(0).constant().value_or(0) : 0;
     return Seen && Offset && followsThread(*Offset) &&

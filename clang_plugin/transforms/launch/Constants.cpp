@@ -35,7 +35,8 @@ std::optional<Span> expandedSpanOf(const Survey &Code, SourceRange Tokens) {
 
 } // namespace
 
-/// Reads templates as they are written, not their instances.
+/// Lists the host's variables, and notes which stretches of text belong to this kernel, its
+/// launches and other kernels. It reads templates as they are written, not their instances.
 struct Constants::Walker : ConstDynamicRecursiveASTVisitor {
   Walker(Constants &Into, const KernelCode &Kernel, const OwnLaunches &Own)
       : Into(Into), Kernel(Kernel), Code(Kernel.survey()) {

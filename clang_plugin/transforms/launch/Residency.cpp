@@ -7,6 +7,7 @@
 namespace gpuopt::transform {
 namespace {
 
+/// A kernel that uses this share of DRAM's bandwidth has nothing to gain from another launch.
 constexpr double RoofShare = 0.92;
 /// Some other limit is met before an idle card is that much busier.
 constexpr double MostGain = 16;

@@ -5,10 +5,10 @@
 
 namespace gpuopt::transform {
 
-/// A multiprocessor's most, on every card, without asking for more.
+/// What a block may have on every card, unless the program asks for more.
 constexpr unsigned MostSharedBytes = 48 * 1024;
 constexpr unsigned MostThreadsInBlock = 1024;
-/// What a launch that looks no better than the old one is still worth trying for.
+/// The gain promised for a launch that looks no better than the old one, so that it is still tried.
 constexpr double SlightGain = 1.03;
 
 /// True if the kernel already moves all that DRAM can, so that no launch can make it faster.

@@ -6,6 +6,7 @@ namespace gpuopt::transform {
 
 /// Lanes this far apart each take a sector of their own.
 constexpr int64_t SectorWide = 32;
+/// Stands in for the length of each loop round an access.
 constexpr double TypicalTurns = 16;
 
 double scatterOf(const ThreadUse &Threads,

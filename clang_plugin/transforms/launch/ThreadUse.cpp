@@ -69,6 +69,9 @@ bool isLane(const KernelCode &Kernel, const IndexUse &Each) {
          (Both->getOpcode() == BO_And && Right >= 0 && Right < WarpSize);
 }
 
+/// True if Value has the thread and the block only as blockIdx * blockDim + threadIdx, and the
+/// sizes only as gridDim * blockDim. Putting threadIdx - blockIdx * blockDim for threadIdx then
+/// cancels every blockIdx.
 bool onlyNumbersGrid(const Polynomial &Value, unsigned Axis) {
   const Symbol Thread = symbol(Builtin::ThreadIdx, Axis);
   const Polynomial Rest = Value.with(Thread, Polynomial(Thread) * 2 - gridIndex(Axis));

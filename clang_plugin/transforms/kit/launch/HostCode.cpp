@@ -9,6 +9,7 @@
 namespace gpuopt::transform {
 namespace {
 
+/// A helper that lies under more calls than this counts as impure, which also ends recursion.
 constexpr unsigned DeepestCall = 4;
 
 bool isPure(const Stmt &Value, unsigned Depth);
