@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace gpuopt {
 
@@ -130,8 +131,9 @@ std::vector<Fix> launchesToSearch(const KernelView &Kernel) {
   std::vector<Fix> Fixes;
   if (Measured.Input.Cooperative || volume(Measured.Input.Cluster) > 0)
     return Fixes;
+  std::set<Dim3> Blocks;
   const auto Add = [&](const std::optional<Fix> &Change) {
-    if (Change && std::ranges::count(Fixes, Change->Advice, &Fix::Advice) == 0)
+    if (Change && Blocks.insert(std::get<Relaunch>(Change->Rewrites[0]).Launch.Block).second)
       Fixes.push_back(*Change);
   };
   for (const unsigned Threads : {256, 128, 512, 1024})
@@ -145,10 +147,10 @@ std::vector<Fix> launchesToSearch(const KernelView &Kernel) {
       Add(withBlock(Kernel, Block));
   const Occupancy Resident = occupancyOf(Measured.Gpu, Measured.Uses, Kernel.launch());
   if (Resident.Cause == Occupancy::Limit::Registers)
-    Add(withBounds(Kernel, Resident.Blocks + 1));
+    Fixes.push_back(withBounds(Kernel, Resident.Blocks + 1));
   // ptxas aims at many resident warps. Told that few will do, it keeps more in registers.
   if (!Kernel.facts().Loops.empty() && Resident.Blocks > 1)
-    Add(withBounds(Kernel, 1));
+    Fixes.push_back(withBounds(Kernel, 1));
   return Fixes;
 }
 

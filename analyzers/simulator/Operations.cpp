@@ -34,8 +34,10 @@ double realOf(Word Bits, Type As) {
   if (As.Class == 'h' || As.Bits == 32)
     return std::bit_cast<float>(static_cast<uint32_t>(As.Class == 'h' ? Bits << 16 : Bits));
   const int Exponent = static_cast<int>(Bits >> 10 & 31);
-  const double Size =
-      std::ldexp((Bits & 1023) + (Exponent > 0 ? 1024 : 0), std::max(Exponent, 1) - 25);
+  const double Special = (Bits & 1023) == 0 ? INFINITY : NAN;
+  const double Size = Exponent == 31 ? Special
+                                     : std::ldexp((Bits & 1023) + (Exponent > 0 ? 1024 : 0),
+                                                  std::max(Exponent, 1) - 25);
   return (Bits & 0x8000) != 0 ? -Size : Size;
 }
 
@@ -229,6 +231,7 @@ Word reversed(Word Value, unsigned Bits) {
 }
 
 Word lowBits(Word Count) { return (Count & 255) > 63 ? ~Word{0} : (Word{1} << (Count & 255)) - 1; }
+bool isBeyondWord(Word Shift) { return (Shift & UINT32_MAX) > 63; }
 Word amount(Word Shift) { return std::min<Word>(Shift & UINT32_MAX, 63); }
 
 // NOLINTBEGIN(cppcoreguidelines-macro-usage): only a macro lets a table hold bare expressions.
@@ -281,8 +284,10 @@ const Table &onIntegers() {
       {"or", WORDS(A | B)},
       {"xor", WORDS(A ^ B)},
       {"not", WORDS(~A)},
-      {"shl", WORDS(A << amount(B))},
-      {"shr", WORDS(At.As.Class == 's' ? static_cast<Signed>(A) >> amount(B) : A >> amount(B))},
+      {"shl", WORDS(isBeyondWord(B) ? 0 : A << amount(B))},
+      {"shr", WORDS(At.As.Class == 's' ? static_cast<Signed>(A) >> amount(B)
+                    : isBeyondWord(B)  ? 0
+                                       : A >> amount(B))},
       {"shf.l", WORDS((B << 32 | A) << (C & 31) >> 32)},
       {"shf.r", WORDS((B << 32 | A) >> (C & 31))},
       {"bfe",

@@ -26,7 +26,8 @@ std::string drawerOf(const KernelCode &Kernel, const CallExpr &Call) {
     return "";
   for (const Stmt *Outer = &Call; Outer; Outer = Kernel.parentOf(*Outer))
     if (const auto *If = dyn_cast<IfStmt>(Outer);
-        If && BlockFrame::holdsAtEnd(Kernel, *If->getCond(), false))
+        If && letsOneThreadIn(Kernel, *If->getCond()) &&
+        BlockFrame::holdsAtEnd(Kernel, *If->getCond(), false))
       return textOf(Kernel.survey(), *If->getCond());
   throw Refusal(fmt::format("it is not clear which thread draws at line {}", Kernel.lineOf(Call)));
 }

@@ -1,18 +1,10 @@
 #include "engine/search/Candidate.h"
 
+#include "model/Assumptions.h"
+
 #include <algorithm>
 
 namespace gpuopt {
-
-void addAssumptions(std::string &Into, const std::string &More) {
-  constexpr std::string_view Separator = "; ";
-  for (size_t Start = 0; Start < More.size();) {
-    const std::string One = More.substr(Start, More.find(Separator, Start) - Start);
-    if (Into.find(One) == std::string::npos)
-      Into += (Into.empty() ? "" : std::string(Separator)) + One;
-    Start += One.size() + Separator.size();
-  }
-}
 
 Candidate Candidate::child(Proposal Next) const {
   Candidate Made{.Parent = this,

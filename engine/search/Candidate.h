@@ -54,7 +54,4 @@ struct Candidate {
   SourceEdit edit(const std::string &Source) const;
 };
 
-/// Joins lists of assumptions, each once.
-void addAssumptions(std::string &Into, const std::string &More);
-
 } // namespace gpuopt

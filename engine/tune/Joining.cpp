@@ -2,6 +2,7 @@
 
 #include "analyzers/Statistics.h"
 #include "engine/tune/Stacking.h"
+#include "model/Assumptions.h"
 #include "support/Stop.h"
 #include "toolchain/Patch.h"
 

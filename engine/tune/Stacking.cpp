@@ -1,5 +1,6 @@
 #include "engine/tune/Stacking.h"
 
+#include "model/Assumptions.h"
 #include "support/Error.h"
 
 #include <algorithm>

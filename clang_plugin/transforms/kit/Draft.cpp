@@ -1,6 +1,7 @@
 #include "clang_plugin/transforms/kit/Draft.h"
 
 #include "clang_plugin/frontend/SourceFacts.h"
+#include "model/Assumptions.h"
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/SourceManager.h>
@@ -295,13 +296,7 @@ void Draft::needInclude(const KernelCode &Kernel, const std::string &Header) {
     Changes.insert(Changes.begin(), {Place, "#include " + Header + "\n\n"});
 }
 
-void addAssumptions(Proposal &Made, StringRef List) {
-  for (const StringRef Each : llvm::split(List, "; "))
-    if (!Each.empty() && !llvm::is_contained(llvm::split(Made.Assumes, "; "), Each))
-      Made.Assumes += (Made.Assumes.empty() ? "" : "; ") + Each.str();
-}
-
-void Draft::assume(const std::string &What) { addAssumptions(Made, What); }
+void Draft::assume(const std::string &What) { addAssumptions(Made.Assumes, What); }
 
 void Draft::relaunchAsEdited(LaunchChange Change) {
   Made.Relaunch = std::move(Change);

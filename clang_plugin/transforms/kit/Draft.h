@@ -7,9 +7,6 @@
 
 namespace gpuopt::transform {
 
-/// Adds those that Made does not state yet. List has "; " between them, as Proposal::Assumes has.
-void addAssumptions(Proposal &Made, StringRef List);
-
 /// Text of several lines is laid out afterwards, in the file's own style, so it needs no indents.
 /// Each change throws Refusal if it lies in a macro's definition or overlaps another.
 class Draft {

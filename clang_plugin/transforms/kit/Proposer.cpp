@@ -7,6 +7,7 @@
 #include "clang_plugin/transforms/kit/Lambdas.h"
 #include "clang_plugin/transforms/kit/Launches.h"
 #include "clang_plugin/transforms/kit/Layout.h"
+#include "model/Assumptions.h"
 #include "support/Symbols.h"
 #include "toolchain/Patch.h"
 
@@ -222,7 +223,7 @@ private:
           Same->Made.Refusal.empty() &&
           (!AreLaunched || !One.NeedsLaunchesWritten || haveSameShape(Made, Same->Made))) {
         Made.Class = std::max(Made.Class, Same->Made.Class);
-        addAssumptions(Made, Same->Made.Assumes);
+        addAssumptions(Made.Assumes, Same->Made.Assumes);
         continue;
       }
       const bool SaysWhy = Same != Others.end() && !Same->Made.Refusal.empty();
@@ -252,12 +253,13 @@ private:
       const std::string Name = Stranger->function().getNameAsString();
       if (Made.Relaunch)
         throw Refusal("it changes code that " + Name + " runs too, in another file");
-      addAssumptions(Made, "it also suits " + Name + ", which runs the same code in another file");
+      addAssumptions(Made.Assumes,
+                     "it also suits " + Name + ", which runs the same code in another file");
     }
     const FunctionDecl &Kernel = Instances.front().function();
     if (!Unread.empty() && (Kernel.isTemplateInstantiation() ||
                             !Files[0].Code.sources().isInMainFile(Kernel.getLocation())))
-      addAssumptions(Made, "it also suits " + Unread + ", which cannot be read");
+      addAssumptions(Made.Assumes, "it also suits " + Unread + ", which cannot be read");
   }
 
   /// Writes its launches, and lays it out.
@@ -285,7 +287,7 @@ private:
       const Proposal Written = Edit.finish();
       if (!merge(Whole, {Written.Replacements, Written.FileHashes}))
         throw Refusal("its launches would need different edits in one place");
-      addAssumptions(Made, Written.Assumes);
+      addAssumptions(Made.Assumes, Written.Assumes);
     }
     if (!Moves.empty())
       (Made.Relaunch ? *Made.Relaunch : Made.Relaunch.emplace()).Arguments = Moves;

@@ -55,13 +55,16 @@ std::vector<AtomicUpdate> atomicUpdatesOf(const KernelCode &Kernel) {
   return All;
 }
 
+bool letsOneThreadIn(const KernelCode &Kernel, const Expr &Condition) {
+  return llvm::any_of(conjunctsOf(Condition),
+                      [&](const Expr *Each) { return picksOneThread(Kernel, *Each, false); });
+}
+
 bool isForOneThread(const KernelCode &Kernel, const AtomicUpdate &Update) {
   const Stmt *Inner = Update.Call;
   for (const Stmt *Outer = nullptr; (Outer = Kernel.parentOf(*Inner)); Inner = Outer) {
     if (const auto *If = dyn_cast<IfStmt>(Outer);
-        If && If->getThen() == Inner &&
-        llvm::any_of(conjunctsOf(*If->getCond()),
-                     [&](const Expr *Each) { return picksOneThread(Kernel, *Each, false); }))
+        If && If->getThen() == Inner && letsOneThreadIn(Kernel, *If->getCond()))
       return true;
     for (const Stmt *Earlier : statementsOf(*Outer)) {
       if (Earlier == Inner || Earlier == Outer)

@@ -22,6 +22,8 @@ struct AtomicUpdate {
 /// merged their lanes already. Throws Refusal if the kernel may depend on their order.
 std::vector<AtomicUpdate> atomicUpdatesOf(const KernelCode &Kernel);
 
+/// True if one of the conditions that it joins with && holds for one thread of a warp or block.
+bool letsOneThreadIn(const KernelCode &Kernel, const Expr &Condition);
 /// True if a test of the thread's index lets only one thread of a warp or block run it.
 bool isForOneThread(const KernelCode &Kernel, const AtomicUpdate &Update);
 

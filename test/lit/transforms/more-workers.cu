@@ -20,6 +20,25 @@ __global__ void a_block_draws(int *rows, int *next, int n) {
   }
 }
 
+// CHECK-LABEL: kernel a_nested_test
+// CHECK: run: passed
+// CHECK: + if (blockIdx.x >= unsigned(blocksAskedFor) && (threadIdx.x == 0))
+__global__ void a_nested_test(int *rows, int *next, int n) {
+  __shared__ int row;
+  while (true) {
+    if (threadIdx.x == 0) {
+      row = n;
+      if (n > 0)
+        row = atomicAdd(next, 1);
+    }
+    __syncthreads();
+    if (row >= n)
+      break;
+    rows[row * blockDim.x + threadIdx.x] += row;
+    __syncthreads();
+  }
+}
+
 // CHECK-LABEL: kernel b_thread_draws
 // CHECK: run: passed
 // CHECK: + if (blockIdx.x >= unsigned(blocksAskedFor))
