@@ -90,7 +90,12 @@ bool isSameValue(const KernelCode &Kernel, const Expr &First, const Expr &Second
 
 bool isWholeStatement(const KernelCode &Kernel, const Expr &Value) {
   const auto *Whole = dyn_cast<Expr>(&Kernel.statementOf(Value));
-  return Whole && &bare(*Whole) == &Value && !isa<StmtExpr>(Kernel.parentOf(*Whole));
+  // A constructor's initialiser has no parent, and its value goes to a member.
+  const Stmt *Outer = Whole && &bare(*Whole) == &Value ? Kernel.parentOf(*Whole) : nullptr;
+  const auto *Block = dyn_cast_or_null<CompoundStmt>(Outer);
+  // The last statement of `({ ... })` gives that expression its value.
+  return Outer && !(Block && Block->body_back() == Whole &&
+                    isa_and_nonnull<StmtExpr>(Kernel.parentOf(*Block)));
 }
 
 std::optional<FoldKind> foldKindOf(BinaryOperatorKind Operator) {

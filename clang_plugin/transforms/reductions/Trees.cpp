@@ -179,15 +179,16 @@ private:
     for (const DeclRefExpr *Mention : Kernel.all<DeclRefExpr>()) {
       const VarDecl *Array = arrayNamedBy(Kernel, *Mention);
       const auto [Last, Next] = Array ? treesRound(*Array, *Mention) : std::pair(nullptr, nullptr);
-      const Stmt *User = Kernel.parentOf(*Mention);
-      while (isa<ImplicitCastExpr, ParenExpr>(User))
+      const Stmt *User = Kernel.parentOf(*Mention); // A constructor's initialiser has no parent.
+      while (isa_and_nonnull<ImplicitCastExpr, ParenExpr>(User))
         User = Kernel.parentOf(*User);
       if ((!Last && !Next) || isInTree(*Mention) ||
-          (isa<DeclStmt>(User) && llvm::all_of(declaredIn(*User), [&](const VarDecl *Each) {
+          (isa_and_nonnull<DeclStmt>(User) &&
+           llvm::all_of(declaredIn(*User), [&](const VarDecl *Each) {
              return sharedArrayOf(Kernel, *Each) == Array;
            })))
         continue;
-      const auto *Element = dyn_cast<ArraySubscriptExpr>(User);
+      const auto *Element = dyn_cast_or_null<ArraySubscriptExpr>(User);
       if (!Element || Kernel.useOf(*Element) == Use::Escape || !Array->isLocalVarDecl())
         refuse(*Array, *Mention);
       const bool IsFilled = Filled.contains({Next, Array});

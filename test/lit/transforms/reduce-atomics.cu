@@ -64,3 +64,14 @@ __global__ void uncontended(int *next, int *slots, int *blocks) {
   atomicAdd(&slots[atomicAdd(next, 1)], 1);
   if (threadIdx.x == 0) atomicAdd(blocks, 1);
 }
+
+// A member's initialiser and a statement expression use the result too.
+// CHECK-LABEL: kernel takesTickets
+// CHECK-NOT: offer
+struct Ticket {
+  int number;
+  __device__ Ticket(int *next) : number(atomicAdd(next, 1)) {}
+};
+__global__ void takesTickets(int *next, int *other, int *out) {
+  out[Ticket(next).number] = ({ atomicAdd(other, 1); });
+}

@@ -73,6 +73,25 @@ __global__ void twice(float *a) {
 }
 void runTwice(int, int) { twice<<<1, dim3(12, 5)>>>(buffer<float>(60)); }
 
+// A constructor's initialisers lie in no statement.
+// CHECK-LABEL: kernel constructs
+// CHECK: offer shuffle-tree: exact
+struct Row {
+  const int *cells;
+  __device__ Row(const int *first) : cells(first) {}
+};
+__global__ void constructs(const int *in, int *out) {
+  __shared__ int sums[64];
+  sums[threadIdx.x] = Row(in).cells[threadIdx.x];
+  __syncthreads();
+  for (unsigned s = 32; s > 0; s /= 2) {
+    if (threadIdx.x < s) sums[threadIdx.x] += sums[threadIdx.x + s];
+    __syncthreads();
+  }
+  if (threadIdx.x == 0) *out = sums[0];
+}
+void runConstructs(int, int) { constructs<<<1, 64>>>(buffer<int>(64), zeros<int>(1)); }
+
 #define TREE(Start, End)                                                                           \
   __shared__ float v[256];                                                                         \
   v[threadIdx.x] = a[threadIdx.x];                                                                 \
