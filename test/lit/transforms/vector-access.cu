@@ -106,6 +106,17 @@ __global__ void j_running(float *x, int m) {
     x[threadIdx.x * 64 + k + 1] += x[threadIdx.x * 64 + k];
 }
 
+// A start in braces cannot be rewritten as an expression.
+// CHECK-LABEL: kernel j_braced
+// CHECK-NOT: form=own-loop
+// CHECK-LABEL: kernel k_structs
+__global__ void j_braced(const float *in, float *out, int m) {
+  float sum = 0;
+  for (int k{0}; k < m; ++k)
+    sum += in[threadIdx.x * m + k];
+  out[threadIdx.x] = sum;
+}
+
 struct Body {
   float x, y, vx, vy;
 };
@@ -147,6 +158,7 @@ void runAll(int n, int m) {
   h_partial<<<1, 32>>>(buffer<int>(n, 0, 9), zeros<int>(32), n);
   i_chunk<<<1, 32>>>(buffer<float>(32 * m), zeros<float>(32), m);
   j_running<<<1, 2>>>(buffer<float>(128), m);
+  j_braced<<<1, 32>>>(buffer<float>(32 * m), zeros<float>(32), m);
   k_structs<<<blocks, 32>>>((Body *)buffer<float>(4 * n), (Body *)zeros<float>(4 * n), n);
   k_structs<<<blocks, 32>>>((Body *)(buffer<float>(4 * n + 1) + 1), (Body *)(zeros<float>(4 * n + 1) + 1), n);
   l_members<<<1, 32>>>((Body *)buffer<float>(128), zeros<float>(64));
