@@ -10,9 +10,10 @@ constexpr int64_t MostStaticSharedBytes = 48 << 10;
 /// Copies of a larger local array would not stay in registers.
 constexpr int64_t MostLocalBytes = 512;
 
-bool isZero(const Expr &Value, const ASTContext &Context) {
+/// A zero that comes from a macro does not count, since another build may define it otherwise.
+bool isZero(const Expr &Value) {
   if (const auto *List = dyn_cast<InitListExpr>(Value.IgnoreImplicit()))
-    return llvm::all_of(List->inits(), [&](const Expr *Part) { return isZero(*Part, Context); });
+    return llvm::all_of(List->inits(), [](const Expr *Part) { return isZero(*Part); });
   const Expr &Plain = *Value.IgnoreParenCasts();
   const auto *Whole = dyn_cast<IntegerLiteral>(&Plain);
   const auto *Real = dyn_cast<FloatingLiteral>(&Plain);
@@ -171,7 +172,7 @@ std::string Copies::declareArrays(std::vector<Step> &Run) const {
           IsArray ? fmt::format("{}[{}] = {};", nameOf(*Variable), Merged.Item,
                                 Variable->getNameAsString())
                   : fmt::format("auto {} = {};", nameOf(*Variable), Variable->getNameAsString());
-    } else if (IsArray && isZero(*Variable->getInit(), Kernel.context())) {
+    } else if (IsArray && isZero(*Variable->getInit())) {
       Text += Each.Above + arrayText(*Variable) + " = {};" + Each.Beside + "\n";
       continue;
     } else if (IsArray && (Variable->getType()->isArrayType() || !writtenValueOf(*Variable))) {

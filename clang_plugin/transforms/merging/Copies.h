@@ -36,7 +36,8 @@ private:
   const Items &Merged;
   const Variables &Varying;
   Variables Arrays, Recomputed;
-  std::map<const VarDecl *, unsigned> Runs; ///< How many use it.
+  /// How many runs use each. A run in a loop counts twice if the value outlives a turn.
+  std::map<const VarDecl *, unsigned> Runs;
   std::map<const VarDecl *, std::string> ParameterCopies;
 };
 

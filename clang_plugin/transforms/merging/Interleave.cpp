@@ -220,8 +220,8 @@ private:
   const Plan &Planned;
   const Items &Merged;
   Copies Own;
-  /// Until then, a surplus block may repeat the last one. A surplus thread never may, since another
-  /// thread does that work.
+  /// Before the first store, a surplus block may harmlessly repeat the work of the last real one. A
+  /// surplus thread never may, since another thread does that work, so for threads this starts set.
   bool MayHaveStored = Merged.Index.Kind == Builtin::ThreadIdx;
 };
 

@@ -5,9 +5,12 @@
 namespace gpuopt::transform::merging {
 namespace {
 
+/// An index, what it points to, and what that points to.
 constexpr int MostPhases = 3;
+/// Later than any phase: the phase of what cannot be computed ahead.
 constexpr int Never = 1000;
-constexpr int64_t MostBytes = 32;
+/// Each item holds a loaded struct in registers until it is used.
+constexpr int64_t MostStructBytes = 32;
 
 bool namesItemsOwn(const Step &Part, const std::vector<Step> &Run, const RunFacts &Facts) {
   return Part.Does.Builtins.contains(Facts.Index) ||
@@ -140,7 +143,8 @@ private:
     // A member function may hand out the address of its object.
     return Access.Kind == MemoryAccess::Load && !isa<MemberExpr>(userOf(Kernel, *Access.Node)) &&
            (Record ? Record->isTrivial() && Record->hasSimpleCopyAssignment() &&
-                         Kernel.context().getTypeSizeInChars(Access.Type).getQuantity() <= MostBytes
+                         Kernel.context().getTypeSizeInChars(Access.Type).getQuantity() <=
+                             MostStructBytes
                    : Access.Type->isScalarType());
   }
 

@@ -2,6 +2,11 @@
 
 namespace gpuopt::transform::merging {
 
+/// The share of DRAM's peak above which hiding more latency gains nothing.
+constexpr double RoofUtilisation = 0.92;
+/// Just under LeastPromise in tool/UntimedEdits.cpp, from which on an edit is made without a run.
+constexpr double MostGainWithoutRun = 1.09;
+
 Prospects::Prospects(const KernelCode &Kernel) : WasSeen(Kernel.seen() != nullptr) {
   const Observed *Seen = Kernel.seen();
   if (!Seen || Seen->Gpu.Multiprocessors == 0)
@@ -18,7 +23,7 @@ Prospects::Prospects(const KernelCode &Kernel) : WasSeen(Kernel.seen() != nullpt
     LifetimeUs = Seen->TimeUs / std::max(Waves, 1.0);
   if (Seen->Utilisation.value_or(0) > 0)
     Utilisation = std::min(*Seen->Utilisation, 1.0);
-  IsAtRoof = Seen->Bound == "dram" && Utilisation > 0.92;
+  IsAtRoof = Seen->Bound == "dram" && Utilisation > RoofUtilisation;
 }
 
 bool Prospects::canSpare(unsigned Factor, const Savings &Saved) const {
@@ -35,8 +40,7 @@ double Prospects::gainOf(unsigned Factor, const Savings &Saved) const {
 }
 
 double Prospects::believed(double Gain) const {
-  // From 1.1 on, an exact edit is made without a run.
-  return WasSeen ? Gain : std::min(Gain, 1.09);
+  return WasSeen ? Gain : std::min(Gain, MostGainWithoutRun);
 }
 
 } // namespace gpuopt::transform::merging

@@ -91,7 +91,7 @@ private:
   }
 
   /// True if only the items' data decides whether Part runs. A test of an index or of an argument
-  /// may be there because the element is not.
+  /// may be a bounds or null check, without which the element must not be loaded.
   bool dependsOnDataAlone(const Stmt &Part) const {
     const auto IsData = [&](const Expr &Test) {
       return llvm::all_of(clausesOf(Test, true), [&](const Clause &Outer) {
@@ -117,8 +117,8 @@ private:
     return true;
   }
 
-  /// Decides how it is loaded and stored. Returns false if that could reach elements which the
-  /// kernel has no business with.
+  /// Decides how it is loaded and stored. Returns false if a whole pack could reach elements that
+  /// the kernel skips because they do not exist.
   bool settle(Stream &Each) {
     std::vector<const Expr *> Places, Stores;
     for (const Element &Use : Each.Uses) {
@@ -188,8 +188,8 @@ private:
       for (const MemoryAccess &Other : Accesses) {
         const Stream *Written = streamOf(Write);
         const Stream *Reached = streamOf(Other);
-        // Threads' narrow accesses keep their order. A shared loop gives its turns to other
-        // threads.
+        // Two accesses that stay narrow keep their order, except in a shared loop, whose turns go
+        // to other threads.
         if (!Write.writes() || Write.At.In != MemorySpace::Global ||
             (Written && Written == Reached) ||
             (!Written && !Reached && Code.Kind != Strip::SharedLoop) ||

@@ -168,7 +168,7 @@ std::optional<Selection> selectionOf(const KernelCode &Kernel, const IfStmt &Bra
       const bool ValueOnLeft = Test && Compares(Test->getLHS(), Test->getRHS());
       if (!Test || (!ValueOnLeft && !Compares(Test->getRHS(), Test->getLHS())))
         continue;
-      // A value that is compared in one type and kept in a narrower one may beat itself.
+      // If a value is narrowed when it is kept, an equal one later wins again, so order matters.
       const QualType Kept = Setting->getLHS()->getType();
       if (!Kernel.context().hasSameUnqualifiedType(Test->getLHS()->getType(), Kept) &&
           !(Kept->isRealFloatingType() && Settings.size() == 1))

@@ -14,12 +14,13 @@ std::string nameOf(QualType Type, const ASTContext &Context) {
       .getAsString(Policy);
 }
 
-/// A copy of a struct with an array in it may land in local memory.
-bool holdsAnArray(QualType Type) {
+/// A copy of a struct with an array in it may land in local memory, and a const member cannot be
+/// assigned. Bases are not looked into, so they count too.
+bool hindersCopy(QualType Type) {
   const CXXRecordDecl *Record = Type->getAsCXXRecordDecl();
   return Type->isArrayType() ||
          (Record && (Record->getNumBases() > 0 || llvm::any_of(Record->fields(), [](auto *Field) {
-                       return holdsAnArray(Field->getType()) || Field->getType().isConstQualified();
+                       return hindersCopy(Field->getType()) || Field->getType().isConstQualified();
                      })));
 }
 
@@ -53,7 +54,7 @@ public:
     const size_t Index = Input - Pattern.param_begin();
     if (Input != Pattern.param_end() && Each.Name == (*Input)->getName())
       Fast[Index] = Constant;
-    else if (Input != Pattern.param_end() && isSmallStruct(Index))
+    else if (Input != Pattern.param_end() && canFixInCopy(Index))
       fixInCopy(Index, Each.Name, Constant);
     else if (!fixByParameter(Each.Name, Type, Edit.freshName(Pattern, Words), Constant))
       return false;
@@ -98,9 +99,9 @@ public:
   }
 
 private:
-  bool isSmallStruct(size_t Index) const {
+  bool canFixInCopy(size_t Index) const {
     const QualType Type = Kernel.function().getParamDecl(Index)->getType();
-    return Type.isTriviallyCopyableType(Kernel.context()) && !holdsAnArray(Type);
+    return Type.isTriviallyCopyableType(Kernel.context()) && !hindersCopy(Type);
   }
 
   void fixInCopy(size_t Index, StringRef Name, const std::string &Constant) {

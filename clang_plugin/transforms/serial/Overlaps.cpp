@@ -49,7 +49,7 @@ bool Overlaps::liesIn(const MemoryAccess &Access, MemorySpace Space) const {
                       [&](const Address &Each) { return Each.Root && Each.In == Space; });
 }
 
-bool Overlaps::wereTheSame(const Address &First, const Address &Second) const {
+bool areOneBuffer(const KernelCode &Kernel, const Address &First, const Address &Second) {
   const auto PointerOf = [&](const Address &Place) -> std::optional<int64_t> {
     const auto Given = std::ranges::find(Kernel.arguments(), Place.Name, &KernelArgument::Name);
     if (!Kernel.seen() || Given == Kernel.arguments().end() ||
@@ -80,7 +80,7 @@ bool Overlaps::areApart(const MemoryAccess &Write, const MemoryAccess &Other,
       if (!mayAlias(First, Second))
         continue;
       if (!First.Root || !Second.Root || First.In != MemorySpace::Global ||
-          wereTheSame(First, Second))
+          areOneBuffer(Kernel, First, Second))
         return false;
       Added.addApart(First.Name, Second.Name);
     }

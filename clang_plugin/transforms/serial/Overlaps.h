@@ -20,6 +20,10 @@ private:
   std::set<std::string> Others;
 };
 
+/// True if they have one name, or if the host's code or the replayed launch passes one pointer for
+/// both.
+bool areOneBuffer(const KernelCode &Kernel, const Address &First, const Address &Second);
+
 /// Follows the pointer parameters of helpers back to what the kernel passes them.
 class Overlaps {
 public:
@@ -35,7 +39,6 @@ public:
 
 private:
   std::vector<Address> originsOf(const MemoryAccess &Access) const;
-  bool wereTheSame(const Address &First, const Address &Second) const;
 
   const KernelCode &Kernel;
   Effects Whole;

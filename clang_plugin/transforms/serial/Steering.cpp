@@ -6,6 +6,7 @@
 
 namespace gpuopt::transform::serial {
 
+/// Variables may be defined through each other, so only so many are followed.
 constexpr unsigned MostDepth = 8;
 
 Steering::Steering(const KernelCode &Kernel) : Kernel(Kernel) {

@@ -19,9 +19,9 @@ unsigned mostThreadsOf(const KernelCode &Kernel) {
   unsigned Most = 1024;
   if (const auto *Bounds = Kernel.function().getAttr<CUDALaunchBoundsAttr>())
     Most = constantOf(*Bounds->getMaxThreads(), Kernel.context()).value_or(WarpLanes);
-  // The edit may take some more registers than the original did.
+  constexpr unsigned RegistersForEdit = 16; // That a thread may take beyond the original's.
   if (const Observed *Seen = Kernel.seen())
-    Most = std::min(Most, RegistersInBlock / (Seen->Uses.Registers + 16));
+    Most = std::min(Most, RegistersInBlock / (Seen->Uses.Registers + RegistersForEdit));
   return Most;
 }
 

@@ -1,25 +1,11 @@
 #include "clang_plugin/transforms/split/Turns.h"
 
-#include "analyzers/Relaunch.h"
-#include "clang_plugin/transforms/kit/Aliases.h"
 #include "clang_plugin/transforms/reductions/Collectives.h"
 #include "clang_plugin/transforms/serial/MovedPointers.h"
+#include "clang_plugin/transforms/serial/Overlaps.h"
 
 namespace gpuopt::transform {
 namespace {
-
-bool wereEqual(const KernelCode &Kernel, const Address &First, const Address &Second) {
-  const auto ValueOf = [&](const Address &Place) -> int64_t {
-    const auto Given = std::ranges::find(Kernel.arguments(), Place.Name, &KernelArgument::Name);
-    if (!Kernel.seen() || Given == Kernel.arguments().end() ||
-        Given->Offset + Given->Bytes > Kernel.seen()->Arguments.size())
-      return 0;
-    return evaluate(term::argument(Given->Offset, Given->Bytes),
-                    {.Arguments = Kernel.seen()->Arguments});
-  };
-  return (ValueOf(First) != 0 && ValueOf(First) == ValueOf(Second)) ||
-         lineThatAliases(Kernel, First.Root, Second.Root);
-}
 
 class TurnChecker {
 public:
@@ -159,7 +145,7 @@ private:
         refuse(Write);
     if (Inner.empty() && (Gap == 0 || keepsApart(Write, Other, Gap, Step)))
       return;
-    constexpr int64_t Reach = 8;
+    constexpr int64_t Reach = 8; // How many turns back or ahead a recurrence is looked for.
     for (int64_t Turns = -Reach; Turns <= Reach; ++Turns)
       if (Turns != 0 && Gap == Step * Turns)
         refuse(Write);
@@ -240,7 +226,7 @@ bool meetInBuffer(const KernelCode &Kernel, const MemoryAccess &First, const Mem
     if (!Each->At.Root)
       throw Refusal(fmt::format("it is not known which buffer line {} uses",
                                 Kernel.lineOf(Each->Via ? *Each->Via : *Each->Node)));
-  if (First.At.Name == Second.At.Name || wereEqual(Kernel, First.At, Second.At))
+  if (serial::areOneBuffer(Kernel, First.At, Second.At))
     return true;
   Assumptions.insert((First.writes() ? First : Second).At.Name + " overlaps no other buffer");
   return false;
