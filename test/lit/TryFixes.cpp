@@ -1,10 +1,11 @@
 // try-fixes FILE RULE [--ptx] [--nvcc] KERNEL:GRID:BLOCK[:INTEGER,...]...
 //
 // Judges each kernel for a made-up launch, and builds and assembles the twin of each of the rule's
-// fixes. The "rule" `counts` builds the counted twin, and `search` those of the launch search. The integers fill the kernel's integer parameters in order, and each pointer gets 64 MB.
-#include "toolchain/Compiler.h"
+// fixes. The "rule" `counts` builds the counted twin, and `search` those of the launch search. The
+// integers fill the kernel's integer parameters in order, and each pointer gets 64 MB.
 #include "rules/LaunchShapes.h"
 #include "rules/Rules.h"
+#include "toolchain/Compiler.h"
 
 #include <fmt/core.h>
 
@@ -95,17 +96,19 @@ static void showLegend(const ProbeLegend &Legend) {
 }
 
 int main(int Count, char **Words) try {
-  std::vector<std::string> Launches(Words + 2, Words + Count);
+  if (Count < 3)
+    throw Error("usage: try-fixes FILE RULE [--ptx] [--nvcc] KERNEL:GRID:BLOCK[:INTEGER,...]...");
+  std::vector<std::string> Launches(Words + 3, Words + Count);
   const bool ShowPtx = std::erase(Launches, "--ptx") > 0;
   const char *Reading = std::erase(Launches, "--nvcc") > 0 ? "nvcc" : "clang";
- const std::string Rule = Words[2];
-  Launches.erase(Launches.begin());
+  const std::string Rule = Words[2];
   Compiler Tools;
-  const Path UnitFile = Tools
-                            .scan({.Directory = ".",
-                                   .Flags = {"-O3", "-std=c++17"},
-                                   .Build = {.Source = Words[1], .Compiler = Reading, .Architecture = "sm_90"}})
-                            .get();
+  const Path UnitFile =
+      Tools
+          .scan({.Directory = ".",
+                 .Flags = {"-O3", "-std=c++17"},
+                 .Build = {.Source = Words[1], .Compiler = Reading, .Architecture = "sm_90"}})
+          .get();
   const UnitHeader Header = unpackUnitHeader(readFile(UnitFile), "the unit");
   for (const std::string &Launch : Launches) {
     const std::vector<std::string> Parts = split(Launch, ':');

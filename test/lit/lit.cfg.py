@@ -24,5 +24,6 @@ config.substitutions += [
     ("%clang", f"{clang} --cuda-gpu-arch=sm_90"),
     ("%plugin", f"-fplugin={build}/lib/gpuopt/gpuopt"),
     ("%cudart", f"-L{cuda}/lib64 -L{cuda}/lib -lcudart_static -ldl -lrt"),
+    ("%exits", f"{config.test_source_root}/Inputs/exits"),
     ("%root", os.path.dirname(os.path.dirname(config.test_source_root))),
 ]

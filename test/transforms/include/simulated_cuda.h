@@ -30,16 +30,16 @@
   __host__ __device__ inline Name##2 make_##Name##2(T x, T y) { return {x, y}; }                   \
   __host__ __device__ inline Name##3 make_##Name##3(T x, T y, T z) { return {x, y, z}; }           \
   __host__ __device__ inline Name##4 make_##Name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-SIMULATED_VECTORS(char, signed char)
-SIMULATED_VECTORS(uchar, unsigned char)
-SIMULATED_VECTORS(short, short)
-SIMULATED_VECTORS(ushort, unsigned short)
-SIMULATED_VECTORS(int, int)
-SIMULATED_VECTORS(uint, unsigned)
-SIMULATED_VECTORS(longlong, long long)
-SIMULATED_VECTORS(ulonglong, unsigned long long)
-SIMULATED_VECTORS(float, float)
-SIMULATED_VECTORS(double, double)
+SIMULATED_VECTORS(char, signed char);
+SIMULATED_VECTORS(uchar, unsigned char);
+SIMULATED_VECTORS(short, short);
+SIMULATED_VECTORS(ushort, unsigned short);
+SIMULATED_VECTORS(int, int);
+SIMULATED_VECTORS(uint, unsigned);
+SIMULATED_VECTORS(longlong, long long);
+SIMULATED_VECTORS(ulonglong, unsigned long long);
+SIMULATED_VECTORS(float, float);
+SIMULATED_VECTORS(double, double);
 
 struct dim3 {
   unsigned x, y, z;
@@ -71,16 +71,17 @@ extern "C" __device__ void free(void *);
 
 #define SIMULATED_FLOAT(Name)                                                                      \
   __device__ inline float Name(float x) { return Name##f(x); }
-SIMULATED_FLOAT(sqrt)
-SIMULATED_FLOAT(rsqrt)
-SIMULATED_FLOAT(exp)
-SIMULATED_FLOAT(log)
-SIMULATED_FLOAT(sin)
-SIMULATED_FLOAT(cos)
-SIMULATED_FLOAT(tanh) SIMULATED_FLOAT(fabs) SIMULATED_FLOAT(floor) SIMULATED_FLOAT(ceil) __device__
-    inline float abs(float x) {
-  return fabsf(x);
-}
+SIMULATED_FLOAT(sqrt);
+SIMULATED_FLOAT(rsqrt);
+SIMULATED_FLOAT(exp);
+SIMULATED_FLOAT(log);
+SIMULATED_FLOAT(sin);
+SIMULATED_FLOAT(cos);
+SIMULATED_FLOAT(tanh);
+SIMULATED_FLOAT(fabs);
+SIMULATED_FLOAT(floor);
+SIMULATED_FLOAT(ceil);
+__device__ inline float abs(float x) { return fabsf(x); }
 __device__ inline double abs(double x) { return fabs(x); }
 __device__ inline float pow(float x, float y) { return powf(x, y); }
 // As in C++, an integer or a mix of types is computed in double.
@@ -102,12 +103,12 @@ __device__ inline double max(double x, double y) { return fmax(x, y); }
   SIMULATED_ORDER(__host__ __device__, unsigned T, unsigned T, unsigned T)                         \
   SIMULATED_ORDER(__host__ __device__, unsigned T, T, unsigned T)                                  \
   SIMULATED_ORDER(__host__ __device__, unsigned T, unsigned T, T)
-SIMULATED_ORDERS(int)
-SIMULATED_ORDERS(long)
-SIMULATED_ORDERS(long long)
-SIMULATED_ORDER(__host__, int, int, int)
-SIMULATED_ORDER(__host__ __device__, long, long, long)
-SIMULATED_ORDER(__host__ __device__, long long, long long, long long)
+SIMULATED_ORDERS(int);
+SIMULATED_ORDERS(long);
+SIMULATED_ORDERS(long long);
+SIMULATED_ORDER(__host__, int, int, int);
+SIMULATED_ORDER(__host__ __device__, long, long, long);
+SIMULATED_ORDER(__host__ __device__, long long, long long, long long);
 extern "C" double ceil(double), floor(double), sqrt(double);
 extern "C" float ceilf(float), logf(float);
 
@@ -120,19 +121,17 @@ extern "C" float ceilf(float), logf(float);
   SIMULATED_ATOMIC(T, Prefix, Max)                                                                 \
   SIMULATED_ATOMIC(T, Prefix, And)                                                                 \
   SIMULATED_ATOMIC(T, Prefix, Or)                                                                  \
-  SIMULATED_ATOMIC(T, Prefix, Xor) __device__ inline T atomicCAS(T *At, T Old, T New) {            \
-    return __##Prefix##AtomicCAS(At, Old, New);                                                    \
-  }
-SIMULATED_ATOMICS(int, i)
-SIMULATED_ATOMICS(unsigned, u)
-SIMULATED_ATOMICS(unsigned long long, ull)
-SIMULATED_ATOMIC(float, f, Add)
-SIMULATED_ATOMIC(float, f, Exch)
-SIMULATED_ATOMIC(double, d, Add)
-SIMULATED_ATOMIC(unsigned, u, Inc) SIMULATED_ATOMIC(unsigned, u, Dec) __device__
-    inline int atomicSub(int *At, int Value) {
-  return atomicAdd(At, -Value);
-}
+  SIMULATED_ATOMIC(T, Prefix, Xor);                                                                \
+  __device__ inline T atomicCAS(T *At, T Old, T New) { return __##Prefix##AtomicCAS(At, Old, New); }
+SIMULATED_ATOMICS(int, i);
+SIMULATED_ATOMICS(unsigned, u);
+SIMULATED_ATOMICS(unsigned long long, ull);
+SIMULATED_ATOMIC(float, f, Add);
+SIMULATED_ATOMIC(float, f, Exch);
+SIMULATED_ATOMIC(double, d, Add);
+SIMULATED_ATOMIC(unsigned, u, Inc);
+SIMULATED_ATOMIC(unsigned, u, Dec);
+__device__ inline int atomicSub(int *At, int Value) { return atomicAdd(At, -Value); }
 __device__ inline unsigned atomicSub(unsigned *At, unsigned Value) { return atomicAdd(At, -Value); }
 extern "C" __device__ int vprintf(const char *, const char *);
 extern "C" __device__ int printf(const char *, ...);
