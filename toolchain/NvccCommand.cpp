@@ -48,6 +48,9 @@ static bool shapesDeviceCode(const NvccOption &Option) {
   constexpr std::string_view HostCompiler[] = {"-ccbin", "-allow-unsupported-compiler"};
   constexpr Meaning Others[] = {Meaning::None, Meaning::Language, Meaning::OptionsFile,
                                 Meaning::Architecture, Meaning::GenerateCode};
+  // nvcc refuses these beside the -gencode with which a cubin is asked for.
+  if (Option.Short == "-dlto" || Option.Short == "-lto")
+    return false;
   return isOneOf(Option.Short, HostCompiler) || std::ranges::count(Others, Option.Effect) == 0;
 }
 

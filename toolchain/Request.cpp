@@ -124,7 +124,9 @@ std::vector<Path> includeFoldersOf(const ScanCommand &Command) {
 }
 
 bool isRelocatable(const ScanCommand &Command) {
-  return std::ranges::count(Command.Flags, "-fgpu-rdc") > 0;
+  return std::ranges::any_of(Command.Flags, [](const std::string &Flag) {
+    return Flag == "-fgpu-rdc" || Flag == "-fcuda-rdc";
+  });
 }
 
 ScanCommand commandForCopy(ScanCommand Command, const Path &Original, const Path &Copy) {

@@ -54,6 +54,11 @@ TEST(Nvcc, TranslatesWhatCMakeWrites) {
   EXPECT_EQ(Command.File, "/b/a.cu");
 }
 
+TEST(Nvcc, LeavesLinkTimeOptimisationOutOfItsOwnBuilds) {
+  for (const std::string Option : {"-dlto", "-lto"})
+    EXPECT_THAT(nvcc("-arch=sm_90 -dc " + Option).OwnOptions, ElementsAre("--device-c")) << Option;
+}
+
 TEST(Nvcc, TakesEverySpellingOfAValue) {
   for (const char *Options : {"-Ix -Iy", "-I x -I y", "-I=x,y", "-Ix,y", "--include-path x,y",
                               "--include-path=x --include-path y", "'-I\"x\",y'"})
@@ -231,6 +236,11 @@ TEST(Translate, TakesOnlyCommandsThatCompileCuda) {
   for (const char *Line : {"nvcc -x cu a.cpp", "nvcc a.cpp --x=cu", "clang++-22 -xcuda a.cpp",
                            "nvcc_wrapper a.cpp", "c++ -x cuda --cuda-gpu-arch=sm_90 a.cpp"})
     EXPECT_TRUE(tryCommand(Line, "a.cpp")) << Line;
+}
+
+TEST(Clang, KnowsBothSpellingsOfRelocatableCode) {
+  for (const std::string Option : {"-fgpu-rdc", "-fcuda-rdc"})
+    EXPECT_TRUE(isRelocatable(tryCommand("clang++ -c a.cu " + Option).value())) << Option;
 }
 
 TEST(Clang, PassesItsOwnFlagsThrough) {
