@@ -48,9 +48,10 @@ public:
 
   /// Puts the edits of Wanted, and no others, in the sources.
   void write(const std::vector<Group> &Wanted) {
-    for (ChangedFile &Each : Written)
+    std::vector<ChangedFile> Undoing = Written;
+    for (ChangedFile &Each : Undoing)
       std::swap(Each.Before, Each.After);
-    writeChanges(Written);
+    writeChanges(Undoing);
     Written.clear();
     SourceEdit Whole;
     for (const Group &Each : Wanted)

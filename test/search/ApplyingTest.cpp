@@ -15,6 +15,7 @@ struct Applying : testing::Test, UserProgram {
   Path File = Folder.path() / "app.cu";
   Analysis Results{.Program = ProgramReport{.KernelUs = 200}};
   std::string BreaksTest;
+  bool RestoresSource = false;
   KernelTimes Edited{{"first", 50}, {"second", 80}};
   std::string Built = Original;
 
@@ -32,6 +33,8 @@ struct Applying : testing::Test, UserProgram {
   bool canRebuild() const override { return true; }
   std::string rebuildAndTest() override {
     Built = readFile(File);
+    if (RestoresSource)
+      writeFile(File, Original);
     return !BreaksTest.empty() && has(BreaksTest) ? "the test failed" : "";
   }
   KernelTimes time() override {
@@ -69,6 +72,13 @@ TEST_F(Applying, LeavesTheSourcesWhenTheTestFailsAnyway) {
   BreaksTest = "\n";
   EXPECT_THAT([&] { applyTuning(Results, *this); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("even without the edits")));
+  EXPECT_EQ(readFile(File), Original);
+}
+
+TEST_F(Applying, DoesNotEditAgainASourceThatTheBuildHasRestored) {
+  BreaksTest = "FIRST";
+  RestoresSource = true;
+  EXPECT_THROW(applyTuning(Results, *this), Error);
   EXPECT_EQ(readFile(File), Original);
 }
 
