@@ -150,5 +150,11 @@ TEST_F(Searching, OutOfTimeItStopsItsCompilersAndKeepsTheBestSoFar) {
   EXPECT_EQ(find("b").Result.State, Evaluation::Waiting);
 }
 
+TEST(Assumptions, AreJoinedOnceEachThoughOneIsPartOfAnother) {
+  std::string All = "data and b do not overlap";
+  addAssumptions(All, "a and b do not overlap; data and b do not overlap");
+  EXPECT_EQ(All, "data and b do not overlap; a and b do not overlap");
+}
+
 } // namespace
 } // namespace gpuopt
