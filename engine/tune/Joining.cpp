@@ -203,15 +203,16 @@ private:
         Shared.Status.step("compiling the patch");
         const BuiltTwin Code = Compilers.buildWhole(*About.Command, Texts, About.Recipe);
         Next.Compiles = true;
-        const auto [Known, IsNew] =
-            Tried.try_emplace({Next.Kernel, Next.Cause, Code.CodeHash}, Next);
-        if (IsNew)
-          tryOut(Known->second, Code);
-        Next = Known->second;
+        const std::tuple Key(Next.Kernel, Next.Cause, Code.CodeHash);
+        if (!Tried.contains(Key)) {
+          tryOut(Next, Code);
+          Tried.emplace(Key, Next);
+        }
+        Next = Tried.at(Key);
       } catch (const Error &Cause) {
         Next.Failure = Cause.what();
         // Each edit compiled by itself, so the least valuable gives way.
-        if (Winners.size() > 1)
+        if (!Next.Compiles && Winners.size() > 1)
           Next.Cause = Winners.back();
       }
       All.push_back(std::move(Next));
