@@ -74,7 +74,7 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared,
     const auto Distance = [&](const StoredCapsule *Each) {
       return std::abs(Each->ProgramUs.value_or(0) - Shape.TypicalUs);
     };
-    // Of two that took about as long, the later has the data of a program under way.
+    // Of two capsules that took about as long, the later is preferred: its data is past start-up.
     const double AboutUs = Shape.TypicalUs / 10;
     for (const StoredCapsule &Each : Record.Capsules)
       if (Each.Contents.Launch == Shape.Launch &&

@@ -62,8 +62,8 @@ Effort Schedule::effortFor(size_t Index, const KernelReport &Report) {
   const bool IsHot = Index < Options.SearchedKernels;
   Seconds Slice = End.left();
   if (Options.Tuning) {
-    // A kernel with twice the time gets more than half as much search again, not twice as much,
-    // since the first rounds of a search find most.
+    // A kernel with twice the time gets only 1.6 times the search, since the first rounds find
+    // most.
     const auto Weight = [&](size_t Which) { return std::pow(shareOfText(Which), 0.7); };
     std::map<std::string, double> Waiting;
     for (size_t Other = Index; Other < Texts.size(); ++Other)

@@ -8,8 +8,7 @@
 namespace gpuopt {
 namespace {
 
-/// Less of the steady state than this is not the program's real cost, and nor is less time than
-/// this.
+/// A cost gets advice only if it takes this share of the time after start-up, and this long.
 constexpr double LeastShare = 0.2;
 constexpr double LeastUs = 1000;
 /// In a shorter wait, the recorder's own work on the host could be the cause.

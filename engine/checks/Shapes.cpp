@@ -26,7 +26,7 @@ static ShapeTrial tryShape(Replayer &Worker, const KeptLaunch &Kernel, const Loa
     OnError = CheckResult::NotRun;
     Result.Edited = Request.Twin.Launch;
     Worker.keepLoaded(Setup.load());
-    // A launch that was only guessed for the user's own edit may be refused without its fault.
+    // A refused launch fails the edit, unless it was only guessed and is for the main capsule.
     if (Load.Folder != Kernel.Load.Folder || Edit.MustLaunch)
       OnError = CheckResult::Failed;
     Result.Tried = askForTrial(Worker, Request);

@@ -91,7 +91,7 @@ private:
       Results.push_back(compare(Name, Input->Description, *Input, Data));
   }
 
-  /// If the original minds the rubbish, the other checks have to do without it.
+  /// If rubbish changes the original's own results, the other checks run without it.
   void tryRubbish() {
     CheckResult Result = compare("unset-memory", "rubbish in shared memory and round the buffers",
                                  Plans.captured(), InputData::Captured);

@@ -13,7 +13,7 @@ namespace {
 
 using Candidates = std::vector<const Candidate *>;
 
-/// A later, harder fix is advised only if the simpler one saves less than this of what it saves.
+/// The simplest fix that saves this share of the time that the best one saves is advised.
 constexpr double GoodEnough = 0.9;
 /// A second fix must add this much to be worth naming.
 constexpr double LeastFurtherGain = 1.05;
@@ -28,7 +28,7 @@ bool isFarSmaller(const Candidate &One, const Candidate &Other) {
 
 bool pays(const Candidate &Each) { return Each.isTimed() && isWorthwhile(*Each.Result.Gain); }
 
-/// Such an edit is no fix for its finding, and says nothing of what a better one would gain.
+/// An edit that is only modelled, and as slower, is left out of its finding: a better one may gain.
 bool isModelledLoss(const Candidate &Each) {
   return Each.isTimed() && Each.Result.Gain->From == Basis::Modelled && Each.Result.Gain->High < 1;
 }

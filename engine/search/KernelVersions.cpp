@@ -102,7 +102,8 @@ void KernelVersions::anticipate(Facts Known, Observed Launch) {
   });
 }
 
-/// An answer to a finding will be read if it gains, and need not wait for its trial.
+/// An edit for a finding is likely to gain, and so to be parsed for further steps. Spare cores
+/// start on that before its trial.
 void KernelVersions::readIfLikely(const Candidate &Wanted) {
   const auto IsFinding = [&](unsigned Number) { return Number < Diagnoses.size(); };
   const std::scoped_lock Held(Lock);
@@ -150,7 +151,7 @@ Observed KernelVersions::observedAfter(const Candidate &Timed) const {
     Each = relaunched({Each, Seen.Arguments}, Timed.LaunchChanges).Shape;
   Now.Uses = Timed.Result.Uses;
   Now.TimeUs /= Timed.gain();
-  // A kernel that passes its roof by much has shed the work that held it there.
+  // If the gain would take it well past its roof, the edit has removed the work that bound it.
   if (Now.Utilisation && (*Now.Utilisation *= Timed.gain()) > 1.1) {
     Now.Utilisation.reset();
     Now.Bound.clear();

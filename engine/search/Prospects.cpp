@@ -12,10 +12,10 @@ constexpr double NewBottleneck = 1.25;
 constexpr double Surprise = 1.25;
 /// What a further step typically adds.
 constexpr double TypicalStep = 1.15;
-/// A step that promised this much may only be waiting for another, such as a new launch.
+/// A door is a first step that gains little by itself, but may pay once another follows, such as a
+/// new launch. It must have promised this much.
 constexpr double DoorPromise = 1.5;
-/// One that leaves less of the best gain than this is not rescued by the next, unless it has kept
-/// its promise.
+/// A door must reach this share of the best gain so far, or else gain DoorPromise.
 constexpr double DoorFloor = 0.5;
 
 double stepGainOf(const Candidate &Timed) { return Timed.gain() / Timed.Parent->gain(); }

@@ -83,8 +83,8 @@ void DeviceReader::read(uint64_t Address, uint64_t Bytes, const ChunkSink &Sink)
     try {
       WantsMore = Sink(ChunkAt(Offset));
     } catch (...) {
-      contained(
-          [&] { drain(); }); // The program may free the memory as soon as the capture is over.
+      // The program may free the memory as soon as the capture is over.
+      contained([&] { drain(); });
       throw;
     }
     drain();

@@ -23,7 +23,7 @@ constexpr const char *OverBudgetCode = "over-budget";
 constexpr const char *TooManyBuffersCode = "too-many-buffers";
 constexpr const char *DiskFullCode = "disk-full";
 
-/// The code of a cause that passes, and costs nothing to test for at each launch.
+/// A stream capture soon ends, so a launch that is skipped for one is not counted as a failure.
 constexpr const char *StreamCaptureCode = "stream-capture";
 
 } // namespace gpuopt::record

@@ -239,7 +239,7 @@ void Examiner::explain(const Program &Twin, const TrialRequest &Request, const F
     All.push_back({Memory.bytesOf(I), Count, Memory.elementAt(Twin, I, Count == 0 ? 0 : ~NotFirst),
                    Seen.MaxError, Memory.isOutput(I), Request.Class == FixClass::Exact});
   }
-  // A screen has no use for the cause, which would cost it a launch.
+  // Whether the output varies takes another launch to learn, which a rough trial does without.
   if (!All.empty() && Request.Timed != Timing::Rough) {
     const std::vector<uint64_t> First = Memory.digestOutputs(Twin, true);
     launch(Twin, 1);

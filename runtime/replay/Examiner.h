@@ -21,7 +21,8 @@ public:
   /// Whether some output changes with the order in which the threads run.
   bool dependsOnOrder() const;
 
-  /// An order that varies on the Captured input may happen to repeat on a smaller one.
+  /// An output whose order varies on the Captured input is compared in any order here too, even if
+  /// it happened to repeat on this input.
   void inheritDisorder(const Examiner &Captured);
 
   /// Why this input proves nothing, given how the original does on the Captured one. Empty if the

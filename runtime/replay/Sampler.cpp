@@ -11,10 +11,6 @@ void run(const Program &Kernel, unsigned Launches) {
   supervise(Kernel.Who, Launches, [&] { queue(Kernel, Launches); });
 }
 
-double Sampler::onceUs(const Program &Kernel) {
-  return Clock.timeUs(Kernel.Who, 1, [] {}, [&] { Kernel.launch(); });
-}
-
 void Sampler::prepareMemory(const Program &Kernel, const Method &How) {
   Memory.rewind(Kernel);
   for (unsigned I = 0; How.Restored && I < How.Leads; ++I) {

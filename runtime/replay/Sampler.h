@@ -12,9 +12,6 @@ public:
   Sampler(Tools &Shared, Stopwatch &Clock, Workspace &Memory)
       : Shared(Shared), Clock(Clock), Memory(Memory) {}
 
-  /// Times one launch on memory as it stands.
-  double onceUs(const Program &Kernel);
-
   double sampleUs(const Program &Kernel, const Method &How);
   std::vector<double> samplesUs(const Program &Kernel, const Method &How, size_t Samples);
   double medianUs(const Program &Kernel, const Method &How, size_t Samples);
