@@ -22,7 +22,7 @@ int runInForeground(const std::vector<std::string> &Command, const Variables &Ex
       Environment.emplace_back(Text);
   for (const auto &[Name, Value] : Extra)
     Environment.push_back(Name + "=" + Value);
-  // If our parent ignores it, so do we, and then no status can be waited for.
+  // An ignored SIGCHLD is inherited from our parent, and would leave waitpid without a status.
   std::signal(SIGCHLD, SIG_DFL);
   pid_t Child = 0;
   posix_spawn_file_actions_t Actions;
@@ -51,8 +51,10 @@ int runInForeground(const std::vector<std::string> &Command, const Variables &Ex
   if (Stream == OutputTo::StandardError && WIFSIGNALED(Status) &&
       (WTERMSIG(Status) == SIGINT || WTERMSIG(Status) == SIGTERM))
     std::raise(WTERMSIG(Status));
-  // A reader that has gone must not turn the program's status into ours.
-  std::signal(SIGPIPE, SIG_IGN);
+  // Writing to a closed pipe must not kill us, or the program's status is lost. An empty handler
+  // does that, where SIG_IGN would be inherited by the commands that we start later.
+  if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN)
+    std::signal(SIGPIPE, SIG_IGN);
   return WIFSIGNALED(Status) ? 128 + WTERMSIG(Status) : WEXITSTATUS(Status);
 }
 

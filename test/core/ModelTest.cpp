@@ -1,3 +1,4 @@
+#include "cli/Foreground.h"
 #include "cli/OutputName.h"
 #include "cli/Terminal.h"
 #include "model/Twin.h"
@@ -7,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <random>
 
 namespace gpuopt {
@@ -71,6 +73,12 @@ TEST(Subprocess, SaysHowAChildEnded) {
   EXPECT_EQ(FailureOf({"sh", "-c", "kill -KILL $$"}, 60), "sh crashed (Killed)");
   EXPECT_EQ(FailureOf({"sh", "-c", "echo why >&2; exit 3"}, 60), "why");
   EXPECT_EQ(Subprocess({"cat"}).ask("one line", Seconds(60)), "one line");
+}
+
+TEST(Foreground, LeavesSigpipeFatalForTheNextCommand) {
+  std::signal(SIGPIPE, SIG_DFL);
+  EXPECT_EQ(runInForeground({"true"}, {}), 0);
+  EXPECT_EQ(runInForeground({"sh", "-c", "kill -PIPE $$"}, {}), 128 + SIGPIPE);
 }
 
 TEST(ShellWord, IsReadBackByAShell) {
