@@ -23,6 +23,8 @@ struct RunArguments {
   AnalysisOptions Options;
 };
 int run(const RunArguments &Arguments);
+/// True for all but one of the ranks that record into one folder.
+bool anotherRankReports(const RunArguments &Arguments);
 
 /// Runs a program once, and captures nothing. Throws Error if it fails. Serially is more exact,
 /// and only for a program whose kernels never run side by side.

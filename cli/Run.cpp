@@ -116,15 +116,15 @@ Variables recorderVariables(const RunArguments &Arguments, const Path &Folder,
 }
 
 /// The rank that captures reports for all, since it can reach its own scratch disk and GPU.
-bool isLastToSpeak(const Path &Folder, const ClusterTask &Task) {
-  announceEnd(Folder, Task);
-  if (Task.Rank != wholeNumber(environmentVariable("GPUOPT_CAPTURE_RANK")).value_or(0))
-    return false;
+bool reportsForAll(const ClusterTask &Task) {
+  return Task.Rank == wholeNumber(environmentVariable("GPUOPT_CAPTURE_RANK")).value_or(0);
+}
+
+void requireOtherRanksEnded(const Path &Folder, const ClusterTask &Task) {
   if (!awaitOtherRanks(Folder, Task, RankPatience))
     throw Error("other ranks are still running, or cannot reach this folder. When they have "
                 "ended, run: gpuopt report " +
                 shellWord(Folder.string()));
-  return true;
 }
 
 } // namespace
@@ -140,6 +140,11 @@ std::vector<ProcessRecord> timeKernels(const std::vector<std::string> &Program, 
   if (const int Status = runInForeground(Program, Extra, OutputTo::StandardError))
     throw Error(fmt::format("the program failed with status {}", Status));
   return RunFolder(Folder.path()).processes(Session);
+}
+
+bool anotherRankReports(const RunArguments &Arguments) {
+  const std::optional<ClusterTask> Task = taskSharing(Arguments);
+  return Task && !reportsForAll(*Task);
 }
 
 int run(const RunArguments &Arguments) {
@@ -167,8 +172,12 @@ int run(const RunArguments &Arguments) {
   try {
     if (Obstacle)
       throw Error(*Obstacle);
-    if (Task && !isLastToSpeak(Folder, *Task))
-      return Status;
+    if (Task) {
+      announceEnd(Folder, *Task);
+      if (!reportsForAll(*Task))
+        return Status;
+      requireOtherRanksEnded(Folder, *Task);
+    }
     if (RunFolder(Folder).processes(Session).empty())
       throw Error(whyNoGpu().value_or(Note{"", "no kernel was recorded"}).Message);
     if (!Options.Build && (Options.Build = collectBuilds(sourcesFolder(Folder, Session))))

@@ -114,8 +114,8 @@ int tune(const TuneArguments &Arguments) {
     print(stderr, "gpuopt: no patch was written, since the program or its analysis failed\n");
     return Status;
   }
-  // Of ranks that share a folder, only one analyses.
-  if (!std::filesystem::exists(Folder / "report.json"))
+  // Any report that this rank finds in the folder is an earlier run's.
+  if (!Arguments.From && anotherRankReports(Recording))
     return 0;
   Analysis Results = readReport(Folder);
   if (!Results.Program || !Results.Program->Tuning)
