@@ -61,7 +61,7 @@ Check checkDriver(const Survey &Found) {
   if (Found.NoGpu && Found.NoGpu->Code == "no-driver") {
     Check Result =
         fromProblem("driver", Failed, Found.NoGpu->Message, "Install the NVIDIA driver again");
-    if (Result.Message.ends_with("is not installed"))
+    if (Found.LacksLibcuda)
       Result.Remedy = remedyWithoutDriver();
     return Result;
   }

@@ -8,7 +8,8 @@ namespace gpuopt::checkup {
 
 /// What NVIDIA's libraries say. A Problem holds the cause and then the remedy.
 struct Survey {
-  std::optional<unsigned> DriverVersion; ///< Absent if libcuda is not there.
+  bool LacksLibcuda = false;
+  std::optional<unsigned> DriverVersion; ///< Absent if libcuda is missing, or gives none.
   std::optional<Note> NoGpu;
   std::vector<Device> Gpus;
   std::string NvmlProblem;
@@ -19,7 +20,8 @@ struct Survey {
   std::string CuptiProblem;
 
   void fields(auto &F) {
-    F("driver_version", DriverVersion)("no_gpu", NoGpu)("gpus", Gpus);
+    F("lacks_libcuda", LacksLibcuda)("driver_version", DriverVersion);
+    F("no_gpu", NoGpu)("gpus", Gpus);
     F("nvml_problem", NvmlProblem)("driver_release", DriverRelease)("cards", Cards);
     F("cupti_version", CuptiVersion)("cupti_file", CuptiFile)("cupti_problem", CuptiProblem);
   }

@@ -18,6 +18,7 @@ namespace {
 constexpr Seconds AnswerLimit{60};
 
 void askDriver(Survey &Into) {
+  Into.LacksLibcuda = !hasDriver();
   Into.NoGpu = whyNoGpu();
   // The toolkit's stub has this function too, and fails.
   if (int Version = 0;
