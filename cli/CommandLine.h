@@ -42,6 +42,22 @@ std::pair<CLI::App &, Arguments &> subcommand(CLI::App &App, const char *Name, c
   return {Command, *Read};
 }
 
+/// The same, with the words after "--" read into Arguments::Flags.
+template <class Arguments>
+std::pair<CLI::App &, Arguments &> subcommandWithFlags(CLI::App &App, const char *Name,
+                                                       const char *Help, int &Status,
+                                                       int (*Run)(const Arguments &)) {
+  const auto Read = std::make_shared<Arguments>();
+  CLI::App &Command = *App.add_subcommand(Name, Help);
+  // CLI11 hands what follows "--" back to the parent, which must keep it whole.
+  Command.preparse_callback([&App](size_t) { App.prefix_command(); });
+  Command.callback([&App, Read, Run, &Status] {
+    Read->Flags = App.remaining();
+    Status = Run(*Read);
+  });
+  return {Command, *Read};
+}
+
 /// Shortens Count by the words of the program that `run` is to start.
 void addRunCommands(CLI::App &App, int &Status, int &Count, char **Words);
 void addLint(CLI::App &App, int &Status);

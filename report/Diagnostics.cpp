@@ -1,5 +1,6 @@
 #include "report/Diagnostics.h"
 
+#include "report/Phrases.h"
 #include "report/Terminal.h"
 
 #include <fmt/core.h>
@@ -23,18 +24,6 @@ static Terminal &putPlace(Terminal &Out, const Location &Where) {
 
 static void putNote(Terminal &Out, const Location &Where, std::string_view Text) {
   putPlace(Out, Where).put("note: ", Ink::Remark).put(Text).endLine();
-}
-
-static void putSource(Terminal &Out, const Finding &Found) {
-  if (Found.SourceLine.empty())
-    return;
-  const Excerpt Line = excerptOf(Found.SourceLine, Found.Where.Column);
-  const std::string Number = fmt::format("{:>5}", Found.Where.Line);
-  Out.put(Number + " | ").put(Line.Before).put(Line.Token).put(Line.After).endLine();
-  if (Line.Token.empty())
-    return;
-  Out.put(fmt::format("{:{}} | {:{}}", "", Number.size(), "", displayWidth(Line.Before)));
-  Out.put(fmt::format("{:~<{}}", "^", displayWidth(Line.Token)), Ink::Gain).endLine();
 }
 
 static void putEdit(Terminal &Out, const Location &Where, const SourceEdit &Edit) {

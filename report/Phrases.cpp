@@ -190,6 +190,18 @@ Ink inkOfDiffLine(std::string_view Line) {
   return Inks.at(static_cast<size_t>(kindOfDiffLine(Line)));
 }
 
+void putSource(Terminal &Out, const Finding &Found) {
+  if (Found.SourceLine.empty())
+    return;
+  const Excerpt Line = excerptOf(Found.SourceLine, Found.Where.Column);
+  const std::string Number = Found.Where.Line > 0 ? fmt::format("{:>5}", Found.Where.Line) : "";
+  Out.put(Number + " | ").put(Line.Before).put(Line.Token).put(Line.After).endLine();
+  if (Line.Token.empty())
+    return;
+  Out.put(fmt::format("{:{}} | {:{}}", "", Number.size(), "", displayWidth(Line.Before)));
+  Out.put(fmt::format("{:~<{}}", "^", displayWidth(Line.Token)), Ink::Gain).endLine();
+}
+
 static std::vector<Row> deviceRows(const Device &Gpu) {
   const unsigned Driver = Gpu.DriverVersion;
   const auto Bandwidth = [](double GBs) { return formatRate(GBs, "B"); };

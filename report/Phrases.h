@@ -65,6 +65,8 @@ enum class DiffLine : uint8_t { Heading, Context, Removed, Added };
 constexpr auto namesOf(DiffLine) { return std::array{"heading", "context", "removed", "added"}; }
 DiffLine kindOfDiffLine(std::string_view Line);
 Ink inkOfDiffLine(std::string_view Line);
+/// The finding's line with a caret under its column, as Clang shows it.
+void putSource(Terminal &Out, const Finding &Found);
 
 std::vector<Row> cardRows(const Analysis &Results);
 

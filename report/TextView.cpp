@@ -33,18 +33,6 @@ static void putHeading(Terminal &Out, std::string_view Title) {
   Out.endLine().put(fmt::format("== {} ==", Title), Ink::Bold).endLine();
 }
 
-static void putSource(Terminal &Out, const Finding &Found) {
-  if (Found.SourceLine.empty())
-    return;
-  const Excerpt Line = excerptOf(Found.SourceLine, Found.Where.Column);
-  const std::string Number = Found.Where.Line > 0 ? fmt::format("{:>5}", Found.Where.Line) : "";
-  Out.put(Number + " | ").put(Line.Before).put(Line.Token).put(Line.After).endLine();
-  if (Line.Token.empty())
-    return;
-  Out.put(fmt::format("{:{}} | {:{}}", "", Number.size(), "", displayWidth(Line.Before)));
-  Out.put(fmt::format("{:~<{}}", "^", displayWidth(Line.Token)), Ink::Gain).endLine();
-}
-
 static void putGain(Terminal &Out, const RankedFinding &Entry) {
   const Finding &Found = *Entry.Found;
   const Speedup &Gain = *Found.Gain;

@@ -4,10 +4,8 @@
 namespace gpuopt {
 
 void addLint(CLI::App &App, int &Status) {
-  const auto Read = std::make_shared<LintArguments>();
-  LintArguments &Arguments = *Read;
-  CLI::App &Command =
-      *App.add_subcommand("lint", "Find slow kernel code in source files, without a GPU");
+  auto [Command, Arguments] = subcommandWithFlags(
+      App, "lint", "Find slow kernel code in source files, without a GPU", Status, lint);
   Command.add_option("files", Arguments.Files,
                      "Files, folders or patterns [all the CUDA files of the database]");
   Command.add_option("-p,--build", Arguments.Build, "The folder with compile_commands.json")
@@ -47,13 +45,6 @@ void addLint(CLI::App &App, int &Status) {
       ->capture_default_str();
   Command.footer("Compiler flags, nvcc's or Clang's, follow --.\n"
                  "Exit status: 0 for no error, 1 for errors, 2 if something could not be checked.");
-
-  // CLI11 hands what follows "--" back to the parent, which must keep it whole.
-  Command.preparse_callback([&App](size_t) { App.prefix_command(); });
-  Command.callback([&App, &Status, Read] {
-    Read->Flags = App.remaining();
-    Status = lint(*Read);
-  });
 }
 
 } // namespace gpuopt

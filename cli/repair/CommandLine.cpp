@@ -15,30 +15,24 @@ static void addFormat(CLI::App &Command, std::string &Format) {
 }
 
 static void addFix(CLI::App &App, int &Status) {
-  const auto Read = std::make_shared<FixArguments>();
-  CLI::App &Command = *App.add_subcommand("fix", "Make the fixes in the source, or print them");
-  Command.add_option("files", Read->Files,
+  auto [Command, Arguments] =
+      subcommandWithFlags(App, "fix", "Make the fixes in the source, or print them", Status, fix);
+  Command.add_option("files", Arguments.Files,
                      "Files, folders or patterns [all of the run, or of the database]");
-  Command.add_option("--from", Read->Run, "Make the edits that this run timed as gains")
+  Command.add_option("--from", Arguments.Run, "Make the edits that this run timed as gains")
       ->type_name("DIR");
-  Command.add_flag("--unsafe", Read->Unsafe,
+  Command.add_flag("--unsafe", Arguments.Unsafe,
                    "Also make edits that may change the results, or leave work to do by hand");
-  Command.add_flag("--diff", Read->OnlyPrint, "Change nothing, and print a patch for git apply");
-  addBuild(Command, Read->Build);
+  Command.add_flag("--diff", Arguments.OnlyPrint,
+                   "Change nothing, and print a patch for git apply");
+  addBuild(Command, Arguments.Build);
   Command.footer("Compiler flags, nvcc's or Clang's, follow --.");
-  // CLI11 hands what follows "--" back to the parent, which must keep it whole.
-  Command.preparse_callback([&App](size_t) { App.prefix_command(); });
-  Command.callback([&App, &Status, Read] {
-    Read->Flags = App.remaining();
-    Status = fix(*Read);
-  });
 }
 
 static void addVerify(CLI::App &App, int &Status) {
-  const auto Read = std::make_shared<VerifyArguments>();
-  VerifyArguments &Arguments = *Read;
-  CLI::App &Command = *App.add_subcommand(
-      "verify", "Check and time an edited file's kernels on a run's kept input");
+  auto [Command, Arguments] = subcommandWithFlags(
+      App, "verify", "Check and time an edited file's kernels on a run's kept input", Status,
+      verify);
   Command.add_option("DIR", Arguments.Run, "The run folder")->required()->type_name("");
   Command.add_option("FILE", Arguments.Files, "The edited source or header, or several versions")
       ->required()
@@ -76,11 +70,6 @@ static void addVerify(CLI::App &App, int &Status) {
   Command.footer(
       "More options for the compiler follow --.\n"
       "Exit status: 0 if it passes, 1 if a check fails, 2 if a kernel could not be run.");
-  Command.preparse_callback([&App](size_t) { App.prefix_command(); });
-  Command.callback([&App, &Status, Read] {
-    Read->Flags = App.remaining();
-    Status = verify(*Read);
-  });
 }
 
 static void addDiff(CLI::App &App, int &Status) {
