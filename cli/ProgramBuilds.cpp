@@ -17,7 +17,8 @@ Path sourcesFolder(const Path &Run, const std::string &Session) {
   return Run / "sources" / hashOf(Session);
 }
 
-/// The libraries that a program needs are named near its start. AddressSanitizer's must come first.
+/// Whether to preload the log of NVRTC. A program names its libraries near the start of its file.
+/// AddressSanitizer refuses to start behind a preloaded library.
 static bool takesNvrtcLog(const std::string &Program) {
   std::string Start(HeadBytes, '\0');
   std::ifstream(Program, std::ios::binary).read(Start.data(), HeadBytes);

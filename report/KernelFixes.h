@@ -16,7 +16,7 @@ struct KernelFix {
   std::vector<std::shared_ptr<const Finding>> Parts; ///< The findings that it stands for.
   bool IsTuned = false;                              ///< It is in tuned.patch.
 
-  /// Another verdict than Fixable overrules a report that was stored by an older gpuopt.
+  /// A gain for the kernel does not pay if the verdict found it too small for the whole program.
   bool pays() const {
     return Found->Gain && Found->Worthwhile == true &&
            (IsTuned || Kernel->Verdict.value_or(KernelVerdict::Fixable) == KernelVerdict::Fixable);

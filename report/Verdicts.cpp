@@ -94,7 +94,7 @@ std::string describeRoom(const KernelReport &Kernel) {
 }
 
 /// Of the listed kernels' time, the part in the instances of this one's template.
-double shareOfText(const Analysis &Results, const KernelReport &Kernel) {
+double shareOfTemplate(const Analysis &Results, const KernelReport &Kernel) {
   double Own = 0, Listed = 0;
   for (const KernelReport &Each : Results.Kernels) {
     Listed += Each.Share.value_or(0);
@@ -106,7 +106,7 @@ double shareOfText(const Analysis &Results, const KernelReport &Kernel) {
 std::pair<KernelVerdict, std::string> verdictOf(const Analysis &Results,
                                                 const KernelReport &Kernel) {
   const std::optional<KernelFix> Best = bestFixOf(Kernel);
-  if (Best && (Best->IsTuned || overallSpeedup(shareOfText(Results, Kernel),
+  if (Best && (Best->IsTuned || overallSpeedup(shareOfTemplate(Results, Kernel),
                                                Best->Found->Gain->Value) >= LeastProgramGain)) {
     const Speedup &Gain = *Best->Found->Gain;
     return {KernelVerdict::Fixable,

@@ -1,4 +1,4 @@
-/// The ways to show an analysis to a person. JSON is `toJson` of model/Json.h.
+/// The ways to show an analysis to a person. JSON is `toJson` of support/Json.h.
 #pragma once
 
 #include "model/Analysis.h"

@@ -12,7 +12,7 @@ namespace gpuopt {
 /// The line without spaces and its trailing comment.
 std::string codeOf(std::string_view SourceLine);
 
-/// The findings of these three have real paths.
+/// Gate's paths must still be real ones, here and in writeBaseline and removeFrom.
 void addFingerprints(GateResult &Gate);
 void writeBaseline(const Path &File, const GateResult &Gate);
 

@@ -179,7 +179,7 @@ private:
       for (const Note &Remark : Each.Command.Notes)
         if (Remark.Code == "unreadable-options-file")
           Gate.Failures.push_back(Remark);
-        else if (Remark.Code != "option-not-applied") // That one is of twins.
+        else if (Remark.Code != "option-not-applied") // It concerns only twins, and lint has none.
           Gate.Checked.Notes.push_back(Remark);
     }
     grade(std::move(Kernels), Settings, Gate);

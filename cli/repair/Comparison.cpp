@@ -161,7 +161,9 @@ std::optional<TimeChange> compareTimes(const KernelReport &Old, const KernelRepo
   const TimeChange Replayed = changeOf(
       Measure::Replay, Old.Replay->OriginalUs, New.Replay->OriginalUs,
       Old.Replay->Noise.value_or(UsualReplayNoise), New.Replay->Noise.value_or(UsualReplayNoise));
-  // Where time depends on the data, the runs may have captured launches that are not alike.
+  // Where time depends on the data, the runs may have captured launches that are not alike. Gap is
+  // how far the two measures disagree, in units of their noise. Less of it overrules the replays
+  // if the program itself shows no change.
   const double Gap = std::abs(Replayed.Change - Own.Change) / std::hypot(Replayed.Noise, Own.Noise);
   const bool Contradicted =
       hasMedian(Old) && hasMedian(New) && Gap > (std::abs(Own.Change) < Own.Noise / 2 ? 1 : 3);

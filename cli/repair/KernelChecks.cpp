@@ -93,10 +93,10 @@ void checkKernel(Replayer &Worker, const KeptLaunch &Kernel, const Capsule &Inpu
       Into.Agreement = Outputs::Different;
     return;
   }
-  const Trial &Race = *Main.Tried;
-  nameBuffers(Kernel, Input, Edit, Race, Into);
-  Into.Agreement = Race.Verdict;
-  Into.MaxError = Race.MaxError;
+  const Trial &Tried = *Main.Tried;
+  nameBuffers(Kernel, Input, Edit, Tried, Into);
+  Into.Agreement = Tried.Verdict;
+  Into.MaxError = Tried.MaxError;
   if (Into.isWrong())
     return;
 
@@ -115,11 +115,11 @@ void checkKernel(Replayer &Worker, const KeptLaunch &Kernel, const Capsule &Inpu
     Into.Agreement = Outputs::Different;
     Into.MaxError.reset();
   }
-  if (Into.isWrong() || Race.TwinUs.empty())
+  if (Into.isWrong() || Tried.TwinUs.empty())
     return;
-  Into.Achieved = speedupFromPairs(Race.AgainstUs, Race.TwinUs);
-  Into.BeforeUs = medianOf(Race.AgainstUs);
-  Into.AfterUs = medianOf(Race.TwinUs);
+  Into.Achieved = speedupFromPairs(Tried.AgainstUs, Tried.TwinUs);
+  Into.BeforeUs = medianOf(Tried.AgainstUs);
+  Into.AfterUs = medianOf(Tried.TwinUs);
 }
 
 } // namespace gpuopt

@@ -36,7 +36,7 @@ TuneOptions optionsOf(const TuneArguments &Arguments) {
             Value.substr(Start, Value.find_last_not_of(' ') + 1 - Start));
   }
   for (const Path &File : Arguments.OwnEdits) {
-    readFile(File);
+    readFile(File); // Throws now, rather than after the program has run.
     Options.OwnEdits.push_back(File);
   }
   return Options;

@@ -22,7 +22,7 @@ constexpr const char *GetClang =
     "Install Clang 22 (Debian's clang-22 and clang-tools-22, or conda-forge's clangxx=22). "
     "Programs that nvcc builds do not need it";
 
-/// A compiler's first line may only say which file included which.
+/// The first line with an error. Those before it may only say which file included which.
 std::string gistOf(const Error &Cause) {
   const std::vector<std::string_view> Lines = linesOf(Cause.what());
   const auto Gist = std::ranges::find_if(

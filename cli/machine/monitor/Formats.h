@@ -1,4 +1,4 @@
-/// A reading as text. JSON is `toJson` of model/Json.h.
+/// A reading as text. JSON is `toJson` of support/Json.h.
 #pragma once
 
 #include "cli/machine/monitor/Reading.h"
