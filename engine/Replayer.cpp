@@ -75,8 +75,13 @@ Baseline Replayer::keepLoaded(const LoadRequest &Request) {
 }
 
 ReplayAnswer Replayer::ask(const ReplayRequest &Request) {
-  if (!Worker && Loaded)
-    sendLoad(Loaded->Request);
+  try {
+    if (!Worker && Loaded)
+      sendLoad(Loaded->Request);
+  } catch (const ReplayFailure &) {
+    Worker.reset(); // It has no capsule, so the next request starts afresh.
+    throw;
+  }
   return send(Request);
 }
 

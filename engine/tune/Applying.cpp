@@ -75,9 +75,10 @@ public:
         throw Error("the edits were taken back, since " + Failure);
     for (const Group &Kernels : Groups)
       for (KernelReport *Each : Kernels)
-        Each->Tuning->Achieved = After.contains(Each->Name) && Before.contains(Each->Name)
-                                     ? Before.at(Each->Name) / After.at(Each->Name)
-                                     : timeOf({Each}, Before) / timeOf({Each}, After);
+        if (After.contains(Each->Name) && Before.contains(Each->Name))
+          Each->Tuning->Achieved = Before.at(Each->Name) / After.at(Each->Name);
+        else if (timeOf({Each}, After) > 0)
+          Each->Tuning->Achieved = timeOf({Each}, Before) / timeOf({Each}, After);
     std::vector<const KernelReport *> All;
     for (const KernelReport &Each : Results.Kernels)
       All.push_back(&Each);

@@ -1,5 +1,6 @@
 // The search, on a made-up kernel whose steps gain what a table says.
 #include "engine/search/Search.h"
+#include "model/Assumptions.h"
 #include "support/Stop.h"
 #include "support/Subprocess.h"
 

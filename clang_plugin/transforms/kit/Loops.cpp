@@ -13,7 +13,9 @@ bool readStart(const Stmt *Init, CountedLoop &Into) {
     Into.Counter = variableOf(*Setting->getLHS());
     Into.Start = Setting->getRHS();
   }
-  return Into.Counter && Into.Start && Into.Counter->getType()->isIntegerType();
+  // A start in braces is no expression that an edit could repeat elsewhere.
+  return Into.Counter && Into.Start && !isa<InitListExpr>(Into.Start) &&
+         Into.Counter->getType()->isIntegerType();
 }
 
 bool readTest(const Expr *Condition, CountedLoop &Into) {

@@ -96,8 +96,7 @@ private:
     if (!Counted || !Counted->Step || Counted->CountsDown ||
         (Counted->Test != BO_LT && Counted->Test != BO_LE) ||
         !(Counted->DeclaresCounter || isOnlyCounter(Kernel, *Counted->Counter)) ||
-        !isPure(Kernel, *Counted->Start) || isa<InitListExpr>(Counted->Start) ||
-        varies(footprintOf(Kernel, *Counted->Bound), At) ||
+        !isPure(Kernel, *Counted->Start) || varies(footprintOf(Kernel, *Counted->Bound), At) ||
         varies(footprintOf(Kernel, *Counted->Step), At) || !Shadowed.empty())
       return false;
     const Polynomial Start = polynomialOf(Kernel, *Counted->Start);

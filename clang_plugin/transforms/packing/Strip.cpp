@@ -258,10 +258,10 @@ std::optional<Strip> stripOfLoop(const KernelCode &Kernel, const Effects &Whole,
   const std::optional<CountedLoop> Counted = countedLoopOf(Kernel, Loop);
   const Effects Body = effectsOf(Kernel, *Loop.getBody());
   if (!Counted || Counted->Test != BO_LT || !isPure(Kernel, *Counted->Bound) ||
-      !isPure(Kernel, *Counted->Start) || isa<InitListExpr>(Counted->Start) ||
-      !Counted->Bound->getType()->isIntegerType() || !Loop.getBeginLoc().isFileID() ||
-      !Body.Returns.empty() || !Body.Barriers.empty() || !Body.WarpOperations.empty() ||
-      !Body.Opaque.empty() || !llvm::all_of(Body.Jumps, llvm::IsaPred<ContinueStmt>) ||
+      !isPure(Kernel, *Counted->Start) || !Counted->Bound->getType()->isIntegerType() ||
+      !Loop.getBeginLoc().isFileID() || !Body.Returns.empty() || !Body.Barriers.empty() ||
+      !Body.WarpOperations.empty() || !Body.Opaque.empty() ||
+      !llvm::all_of(Body.Jumps, llvm::IsaPred<ContinueStmt>) ||
       llvm::any_of(Body.Accesses, std::mem_fn(&MemoryAccess::isVolatile)))
     return std::nullopt;
   Strip Made{.Kind = Strip::OwnLoop,

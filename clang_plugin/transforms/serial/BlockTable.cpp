@@ -61,8 +61,7 @@ private:
       Axes Outer;
       return contains(*Counted->Loop->getBody(), Mention) && Counted->stride(Kernel) == 1 &&
              (Counted->Test == BO_LT || Counted->Test == BO_LE) &&
-             !isa<InitListExpr>(Counted->Start) && collect(*Counted->Start, Outer) &&
-             collect(*Counted->Bound, Outer) && Outer.empty();
+             collect(*Counted->Start, Outer) && collect(*Counted->Bound, Outer) && Outer.empty();
     }
     return false;
   }

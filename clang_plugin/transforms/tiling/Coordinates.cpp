@@ -276,8 +276,6 @@ void Coordinates::liftLoop(Outline &Flat, size_t Index) {
   });
   if (Loop.stride(Kernel) != 1 || !IsNeverNegative)
     throw Refusal("the loop lies in another one, which does not count up from zero or above");
-  if (Start != 0 && isa<InitListExpr>(Loop.Start))
-    throw Refusal("a loop's counter is initialised with braces");
   requireIndependentTurns(Loop);
   for (const Step &Earlier : llvm::ArrayRef(Flat.Before).take_front(Index)) {
     if (Earlier.Kind == Step::Loop)
