@@ -42,6 +42,7 @@ static KernelReport briefOf(KernelReport Kernel) {
 Analysis briefOn(const Analysis &Results, const std::string &Name) {
   constexpr size_t MostNames = 20;
   Analysis Brief{.Version = Results.Version,
+                 .Session = Results.Session,
                  .Gpu = Results.Gpu,
                  .Peaks = Results.Peaks,
                  .Notes = Results.Notes};

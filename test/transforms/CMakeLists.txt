@@ -1,6 +1,6 @@
 add_executable(try-transform Attempts.cpp Comparison.cpp Execution.cpp Options.cpp SimulatedBuild.cpp
                              TryTransform.cpp)
-gpuopt_reuse_headers(try-transform gpuopt_common_headers)
+gpuopt_reuse_headers(try-transform gpuopt_test_headers)
 gpuopt_link_clang(try-transform)
 target_link_libraries(try-transform PRIVATE gpuopt_simulator ${CMAKE_DL_LIBS})
 # A test's host code is loaded into the program, and calls the runtime that Execution.cpp defines.

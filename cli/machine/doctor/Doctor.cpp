@@ -44,7 +44,7 @@ static std::vector<Feature> featuresOf(const Checks &All) {
   return {feature("report", "report and diff of analysed runs, explain, access, makefile", All, {}),
           feature("lint", "lint, estimate and fix", All, {"scanner"}, {"toolkit"}),
           feature("plugin", "building with clang++ -fplugin=gpuopt", All, {"plugin"}),
-          feature("run", "run, verify and starlight: times, rooflines and timed fixes", All,
+          feature("run", "run, tune, verify and starlight: times, rooflines and timed fixes", All,
                   {"installation", "target", "scanner", "kernel"},
                   {"driver", "gpu", "toolkit", "driver-toolkit", "cupti"}),
           feature("counters", "hardware counters in reports", All, {"counters"}),
