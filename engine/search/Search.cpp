@@ -46,10 +46,11 @@ void Search::begin() {
 }
 
 void Search::adopt(Candidate &Parent, std::vector<Candidate> Children) {
+  std::set<std::string> Texts;
   for (Candidate &Each : Children) {
-    // Two steps in either order often come to the same text.
     const bool IsEdit = !Each.Twin && Each.Result.State == Evaluation::Waiting;
-    if (IsEdit && !KnownTexts.insert(fingerprintOf(Each.Texts)).second)
+    if (const std::string Text = fingerprintOf(Each.Texts);
+        IsEdit && (BuiltTexts.contains(Text) || !Texts.insert(Text).second))
       continue;
     Each.Id = All.size();
     Each.Parent = &Parent;
@@ -74,6 +75,12 @@ void Search::startJobs() {
     // What is built long before it can be timed may no longer be wanted by then.
     if (Running.size() >= Plan.Jobs || Running.size() + Built.size() >= 2 * Plan.Jobs + 2)
       break;
+    // Two steps in either order often come to the same text. Both orders wait until one is built,
+    // since the other may never be worth building.
+    if (!Next->isTimed() && !Next->Twin && !BuiltTexts.insert(fingerprintOf(Next->Texts)).second) {
+      Next->Result = {Evaluation::Refused, "other steps came to the same text"};
+      continue;
+    }
     Job &Work = Running.emplace_back(Next);
     if (Next->isTimed()) {
       Expanded.insert(Next->Id);

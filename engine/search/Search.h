@@ -94,7 +94,7 @@ private:
   SearchPlan Plan;
   std::deque<Candidate> All;
   std::set<unsigned> Started, Expanded, Confirmed;
-  std::set<std::string> KnownTexts;
+  std::set<std::string> BuiltTexts;
   std::vector<Candidate *> Built;
   std::string Obstacle;
   std::stop_source Stop;

@@ -82,7 +82,7 @@ TEST_F(Searching, CombinesStepsThatGainAndTimesEachTextOnce) {
   Kernel.Gains = {{"a", 2}, {"b", 1.5}, {"ab", 2.8}};
   EXPECT_EQ(best(), "ab");
   EXPECT_EQ(std::ranges::count(Kernel.Timed, "ab"), 1);
-  EXPECT_EQ(find("ab").steps().size(), 2U);
+  EXPECT_EQ(Tried->ranking()[0]->steps().size(), 2U);
 }
 
 TEST_F(Searching, EndsWhenNothingGains) {
@@ -95,6 +95,13 @@ TEST_F(Searching, EndsWhenNothingGains) {
 TEST_F(Searching, AStepThatGainsNothingMayOpenTheNext) {
   Kernel.Promises = {{'a', 3}, {'b', 1.1}};
   Kernel.Gains = {{"a", 0.95}, {"b", 1.05}, {"ab", 4}};
+  EXPECT_EQ(best(), "ab");
+}
+
+TEST_F(Searching, ATextThatIsNotWorthBuildingInOneOrderIsBuiltInTheOther) {
+  Kernel.Promises = {{'a', 3}, {'b', 4}};
+  Kernel.Gains = {{"a", 0.95}, {"b", 1.05}, {"ab", 4}};
+  Plan.Jobs = 1;
   EXPECT_EQ(best(), "ab");
 }
 

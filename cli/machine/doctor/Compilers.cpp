@@ -52,7 +52,8 @@ Check checkScanner(const Toolkit *Used, const Path &Source) {
         Request,
         ScanRequest{.Directory = Source.parent_path(),
                     .Build = {.Source = Source, .Compiler = "nvcc", .Architecture = "sm_75"}});
-    Subprocess({compilerPath(), "lint", Request}).finish(CompileLimit);
+    Subprocess({compilerPath(), "scan", Request, Source.parent_path() / "unit"})
+        .finish(CompileLimit);
     return {"scanner", Ok, "it reads CUDA with this toolkit's headers"};
   } catch (const Error &Cause) {
     return {"scanner", Failed, "it cannot read a small kernel: " + gistOf(Cause),

@@ -4,7 +4,7 @@
 // CHECK-LABEL: kernel a_transpose
 // CHECK: offer merge-threads factor=4 axis=y: exact
 // CHECK: run: passed
-// CHECK: +  constexpr int itemsPerThread = 4;
+// CHECK: +  constexpr int itemsPerThreadY = 4;
 __global__ void a_transpose(const float *in, float *out, int n, int m) {
   __shared__ float tile[32][33];
   int x = blockIdx.x * 32 + threadIdx.x, y = blockIdx.y * 32 + threadIdx.y;

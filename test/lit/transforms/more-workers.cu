@@ -73,6 +73,7 @@ __global__ void e_only_counts(int *next) {
 
 void runAll(int n, int) {
   a_block_draws<<<2, 8>>>(buffer<int>(n * 8), zeros<int>(1), n);
+  a_nested_test<<<2, 8>>>(buffer<int>(n * 8), zeros<int>(1), n);
   b_thread_draws<<<2, 8>>>(buffer<int>(n), zeros<int>(1), n);
   c_returns<<<2, 8>>>(buffer<int>(n), zeros<int>(1), n);
   d_knows_its_block<<<2, 8>>>(zeros<int>(2), zeros<int>(1), n);

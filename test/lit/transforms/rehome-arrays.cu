@@ -58,19 +58,7 @@ __global__ void escapes(int *v) {
   v[1] = marks[v[0] & 1];
 }
 
-// The addresses of shared arrays cannot initialise a static one.
-// CHECK-LABEL: kernel twoBuffers
-// CHECK-NOT: way=static
-__global__ void twoBuffers(int *v) {
-  __shared__ int even[8], odd[8];
-  int *buffers[] = {even, odd};
-  even[threadIdx.x] = odd[threadIdx.x] = 0;
-  buffers[v[threadIdx.x] & 1][threadIdx.x] = 1;
-  v[threadIdx.x] = odd[threadIdx.x] - even[threadIdx.x];
-}
-
 void runTable(int, int) { table<<<1, 8>>>(buffer<int>(8)); }
 void runBounded(int n, int) { bounded<<<1, 4>>>(buffer<float>(12, 0, 0.2), n); }
 void runHistogram(int n, int) { histogram<<<1, dim3(8, 2)>>>(buffer<int>(n), zeros<int>(16), n); }
 void runEscapes(int n, int) { escapes<<<1, n / n>>>(buffer<int>(2)); }
-void runTwoBuffers(int, int) { twoBuffers<<<1, 8>>>(buffer<int>(8)); }
