@@ -16,6 +16,8 @@ namespace {
 constexpr unsigned MostStepsOfRun = 4;
 constexpr unsigned MostStepsOfTune = 6;
 constexpr unsigned LinesOfTune = 3;
+/// Candidates that are compiled side by side are ready within about this time of each other.
+constexpr Seconds RestOfARound{2};
 
 /// For --emit-twins: the code of each candidate that was timed, and its edit.
 void saveCandidates(const Search &Tried, const Path &Folder) {
@@ -80,7 +82,11 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
   Versions->follow(Diagnoses, observed(Measured), Wanted.SearchLaunches);
   unsigned Count = 0;
   double Best = 1;
+  Deadline Until = Tunes ? Wanted.FirstResultBy : Wanted.SearchUntil;
   const auto Observe = [&](const Candidate &Next) {
+    if (Count == 0)
+      Until =
+          Deadline::in(std::max(Wanted.SearchUntil.left(), std::min(Until.left(), RestOfARound)));
     Versions->learn(Next);
     Best = std::max(Best, Next.Twin ? 0 : Next.gain());
     Shared.Status.step(fmt::format("{} tried, the best gains {:.2f}x", ++Count, Best));
@@ -94,13 +100,13 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
                 .Lines = Tunes ? LinesOfTune : 1,
                 .OpensDoors = Tunes,
                 .MayRound = !Tunes || Shared.Options.Tuning->Allow != FixClass::Exact,
-                .IsOutOfTime = [&] { return Wanted.SearchUntil.hasPassed(); },
+                .IsOutOfTime = [&] { return Until.hasPassed(); },
                 .Observe = Observe});
   Tried.begin();
   // The card would otherwise stand idle while the first candidates are compiled.
   const auto Samples = Wanted.Thorough ? sampleStalls(Replayed) : std::nullopt;
   Tried.finish();
-  if (Wanted.SearchUntil.hasPassed() && !Tunes)
+  if (Until.hasPassed() && (!Tunes || Tried.ranking().empty()))
     Report.Notes.push_back({"out-of-time", "the time ran out before all its fixes were tried. "
                                            "Raise --budget, or choose this kernel with -k."});
 

@@ -14,6 +14,8 @@ struct Effort {
   bool SearchLaunches = true;
   bool Thorough = true; ///< Hardware counters, stalls, and fixes on top of the best one.
   Deadline SearchUntil;
+  /// A search that is still compiling its first candidates goes on until then, not to waste them.
+  Deadline FirstResultBy;
   /// For `tune`: of the time in all kernels, in this one and the other instances of its text.
   double TextShare = 0;
 };

@@ -77,11 +77,13 @@ Effort Schedule::effortFor(size_t Index, const KernelReport &Report) {
     if (!Report.File.empty())
       Searched.insert(Texts[Index]);
   }
+  const Seconds Length = std::max(Slice, Index == 0 ? LeastSearch : LeastSearch / 2);
   return {.SearchLaunches = IsHot || Options.Tuning,
           .Thorough = Options.Tuning
                           ? Index == 0 || Slice > 2 * LeastSearch
                           : IsHot || 100 * Shares[Index] >= Options.MinSharePercent * Selected,
-          .SearchUntil = Deadline::in(std::max(Slice, Index == 0 ? LeastSearch : LeastSearch / 2)),
+          .SearchUntil = Deadline::in(Length),
+          .FirstResultBy = Deadline::in(std::max(Length, End.left())),
           .TextShare = shareOfText(Index)};
 }
 

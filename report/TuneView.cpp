@@ -22,6 +22,10 @@ void putChecks(Terminal &Out, const std::vector<CheckResult> &Checks) {
     if (std::ranges::count(ByStatus[Each.Outcome], Text) == 0)
       ByStatus[Each.Outcome].push_back(Text);
   }
+  if (ByStatus.contains(CheckResult::NotRun) && ByStatus.contains(CheckResult::Passed))
+    for (std::string &Name : ByStatus[CheckResult::NotRun])
+      if (std::ranges::count(ByStatus[CheckResult::Passed], Name) > 0)
+        Name = "some cases of " + Name;
   const std::map<CheckResult::Status, std::string_view> Labels{
       {CheckResult::Passed, "checked"},
       {CheckResult::Failed, "failed"},

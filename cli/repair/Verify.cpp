@@ -107,7 +107,8 @@ private:
     }
     if (All.empty() || !Run.Gpu)
       throw Error(fmt::format("{} keeps no replayed input for {}. Only that of kernels with a "
-                              "worthwhile fix stays: to keep all, use gpuopt run --keep.",
+                              "worthwhile fix stays, and only if the analysis reached them: use "
+                              "gpuopt run --keep, with a larger --budget or with -k.",
                               Arguments.Run.string(),
                               Arguments.Kernel.empty() ? "any kernel" : Arguments.Kernel));
     if (All.size() > 1 && !Arguments.NewName.empty())

@@ -29,9 +29,7 @@ Evaluation ReplayEvaluator::race(const Candidate &Built, Precision How) {
   if (Race.Verdict == Outputs::Different)
     return {.State = Evaluation::Wrong, .Failure = describeDifference(Race), .OnlyDiffers = true};
   if (Race.Verdict == Outputs::NotComparable)
-    return {Evaluation::Unjudged,
-            "its output cannot be checked, since the kernel's own differs from launch to launch, "
-            "or shows nothing of its work"};
+    return {Evaluation::Unjudged, "its output cannot be checked, since " + Race.Obstacle};
   // An edit is the very text that the user gets. A twin stands for whatever they may write.
   Speedup Gain = gainIn(Race, std::hypot(Built.Twin ? Built.Twin->Latitude : 0, Against.Mismatch));
   Gain.From = IsUnfaithful || Against.Mismatch > MostMismatch ? Basis::Modelled : Basis::Timed;

@@ -2,6 +2,8 @@
 
 #include "engine/tune/Joining.h"
 #include "support/Interrupt.h"
+#include "support/Layers.h"
+#include "support/Symbols.h"
 #include "toolchain/Patch.h"
 #include "toolchain/SourceWriter.h"
 
@@ -19,13 +21,32 @@ using Group = std::vector<KernelReport *>;
 std::string stemOf(const std::string &Name) { return Name.substr(0, Name.find('<')); }
 
 /// An edit may change a template's arguments, so its instances are counted together.
-double timeOf(const Group &Kernels, const KernelTimes &Times) {
+double timeOfInstances(const Group &Kernels, const KernelTimes &Times) {
   double TotalUs = 0;
   for (const auto &[Name, OwnUs] : Times)
-    if (std::ranges::count(Kernels, stemOf(Name), [](auto *Each) { return stemOf(Each->Name); }) >
-        0)
+    if (std::ranges::count(Kernels, stemOf(Name),
+                           [](auto *Each) { return stemOf(displayName(Each->Symbol)); }) > 0)
       TotalUs += OwnUs;
   return TotalUs;
+}
+
+/// Absent if the kernels cannot be told from others in both runs.
+std::optional<double> gainOf(const Group &Kernels, const KernelTimes &Before,
+                             const KernelTimes &After) {
+  double BeforeUs = 0;
+  double AfterUs = 0;
+  for (const KernelReport *Each : Kernels) {
+    const std::string Name = displayName(Each->Symbol);
+    if (Before.contains(Name) && After.contains(Name)) {
+      BeforeUs += Before.at(Name);
+      AfterUs += After.at(Name);
+    } else if (!layerOf(Each->Symbol)) { // A library's kernels are all instances of a few.
+      BeforeUs = timeOfInstances(Kernels, Before);
+      AfterUs = timeOfInstances(Kernels, After);
+      break;
+    }
+  }
+  return AfterUs > 0 ? std::optional(BeforeUs / AfterUs) : std::nullopt;
 }
 
 double totalOf(const KernelTimes &Times) {
@@ -75,10 +96,7 @@ public:
         throw Error("the edits were taken back, since " + Failure);
     for (const Group &Kernels : Groups)
       for (KernelReport *Each : Kernels)
-        if (After.contains(Each->Name) && Before.contains(Each->Name))
-          Each->Tuning->Achieved = Before.at(Each->Name) / After.at(Each->Name);
-        else if (timeOf({Each}, After) > 0)
-          Each->Tuning->Achieved = timeOf({Each}, Before) / timeOf({Each}, After);
+        Each->Tuning->Achieved = gainOf({Each}, Before, After);
     std::vector<const KernelReport *> All;
     for (const KernelReport &Each : Results.Kernels)
       All.push_back(&Each);
@@ -133,7 +151,7 @@ private:
 
   bool withdrawSlower(const KernelTimes &Before, const KernelTimes &After) {
     const auto LossOf = [&](const Group &Each) {
-      return timeOf(Each, After) / timeOf(Each, Before);
+      return 1 / gainOf(Each, Before, After).value_or(1);
     };
     const size_t Count = Groups.size();
     for (const Group &Each : std::vector(Groups))

@@ -1,8 +1,12 @@
 #include "runtime/replay/CapsulePlan.h"
 #include "runtime/replay/CounterAccess.h"
 #include "runtime/replay/TimingPlan.h"
+#include "runtime/replay/kernels/Elements.h"
 
 #include <gtest/gtest.h>
+
+#include <bit>
+#include <cfloat>
 
 namespace gpuopt::replay {
 namespace {
@@ -118,6 +122,17 @@ TEST(ReplayCounterAccess, NamesTheRemedyForTheSystem) {
   EXPECT_NE(Remedy().find("Control Panel"), std::string::npos);
   EXPECT_EQ(counterFailure(true, "", SystemKind::Wsl).Code, "no-counter-permission");
   EXPECT_EQ(counterFailure(false, "", SystemKind::Wsl).Code, "no-counters");
+}
+
+TEST(OtherData, ReplacesNaNsButNotMarkers) {
+  using namespace kernels;
+  const auto Replaced = [](float Old) {
+    const Word Bits = changed(std::bit_cast<uint32_t>(Old), {Element::Float}, Change::Signed, 2, 0);
+    return std::bit_cast<float>(static_cast<uint32_t>(Bits));
+  };
+  EXPECT_EQ(Replaced(NAN), -2);
+  EXPECT_EQ(Replaced(FLT_MAX), FLT_MAX);
+  EXPECT_EQ(Replaced(-INFINITY), -INFINITY);
 }
 
 } // namespace

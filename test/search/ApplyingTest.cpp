@@ -23,7 +23,8 @@ struct Applying : testing::Test, UserProgram {
     writeFile(File, Original);
     for (const auto &[Name, Text] :
          {std::pair("first", "FIRST\n\n\n\nsecond\n"), {"second", "first\n\n\n\nSECOND\n"}}) {
-      KernelReport &Kernel = Results.Kernels.emplace_back(Name);
+      KernelReport &Kernel = Results.Kernels.emplace_back(std::string("label of ") + Name);
+      Kernel.Symbol = Name;
       Kernel.TotalUs = 100;
       Kernel.Tuning = {.Gain = {2, 2, 2}, .Edit = editTo({{File, Text}}), .Candidates = 1};
     }

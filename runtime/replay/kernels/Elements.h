@@ -132,8 +132,10 @@ GPUOPT_ANYWHERE Word changed(Word Bits, Format Holds, Change How, double Amount,
     return Bits ^ (Lot & 1);
   const double Old = valueOf(Bits, Holds.Type);
   const double Size = __builtin_fabs(Old);
-  if (!isFloating(Bits, Holds) || !(Size < LeastMarker) || (Holds.Mixed && Size == 0) ||
-      (Size != 0 && Size < 1 / LeastMarker))
+  // A buffer of NaNs shows nothing of a kernel's work, so random floats replace those too.
+  const bool IsReplacedNaN = How == Change::Signed && !Holds.Mixed && __builtin_isnan(Old);
+  if (!IsReplacedNaN && (!isFloating(Bits, Holds) || !(Size < LeastMarker) ||
+                         (Holds.Mixed && Size == 0) || (Size != 0 && Size < 1 / LeastMarker)))
     return Bits;
   const double Share = static_cast<double>(Lot >> 11) * 0x1p-53;
   if (How == Change::Signed)
