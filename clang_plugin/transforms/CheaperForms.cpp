@@ -14,7 +14,9 @@ std::string typeOf(const Survey &Code, const MathSite &Site) {
         return Name && Name->Means == precisionOf(*Use.Code);
       }))
     return realNameIn(Code, Site.node())->Spelling;
-  return Site.isAlways(Precision::Float) ? "float" : Site.isAlways(Precision::Double) ? "double" : "";
+  return Site.isAlways(Precision::Float)    ? "float"
+         : Site.isAlways(Precision::Double) ? "double"
+                                            : "";
 }
 
 std::string oneAs(const std::string &Type) {
@@ -71,8 +73,8 @@ private:
                        bool LeavesLoops) const {
     const Stmt *Best = nullptr;
     bool LeftLoop = false;
-    for (const Stmt *Inner = &Use; Kernel.parentOf(*Inner) && !isa<LambdaExpr>(Inner) &&
-                                   !disturbs(Kernel, *Inner, Inputs);
+    for (const Stmt *Inner = &Use;
+         Kernel.parentOf(*Inner) && !isa<LambdaExpr>(Inner) && !disturbs(Kernel, *Inner, Inputs);
          Inner = Kernel.parentOf(*Inner)) {
       const Stmt *Outer = Kernel.parentOf(*Inner);
       LeftLoop |= LeavesLoops && isLoop(*Inner);
@@ -194,10 +196,18 @@ private:
     }
   }
 
+  /// As in `const float inverse = 1 / x;`, which sharing would only give a second name.
+  bool isNamedReciprocal(const MathSite &Site) const {
+    const Expr *Own = Site.useIn(Kernel);
+    return Own && realConstantOf(Site.operand(0), Kernel.context()) == 1.0 &&
+           isa_and_nonnull<DeclStmt>(Kernel.parentOf(*Own));
+  }
+
   void shareReciprocals() {
     Grouper Divisors(Kernel, 1);
     for (const MathSite *Site : Sites)
-      if (isExactDivision(*Site) && !realConstantOf(Site->operand(1), Kernel.context()))
+      if (isExactDivision(*Site) && !realConstantOf(Site->operand(1), Kernel.context()) &&
+          !isNamedReciprocal(*Site))
         Divisors.add(*Site, true);
     std::vector<std::string> Inverted;
     for (const Group &Each : Divisors.All) {

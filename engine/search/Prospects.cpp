@@ -29,7 +29,8 @@ bool isSibling(const Candidate &One, const Candidate &Other) {
 double meritOf(const Candidate &Timed) {
   // A maintainer gives up exact results only for a clear gain.
   constexpr std::array PriceOfClass{1.0, 1.01, 1.03};
-  constexpr double PricePerKilobyte = 0.005;
+  // Each 25 lines or so that must be reviewed have to gain this much.
+  constexpr double PricePerKilobyte = 0.015;
   return Timed.gain() / std::pow(LeastStepGain, Timed.steps().size()) /
          PriceOfClass.at(static_cast<size_t>(Timed.Class)) /
          (1 + PricePerKilobyte * static_cast<double>(Timed.EditedBytes) / 1000);

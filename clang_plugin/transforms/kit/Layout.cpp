@@ -149,6 +149,37 @@ clang::tooling::Replacements spacingOf(const std::string &File, StringRef Conten
                                        llvm::join(Lines, "\n")});
 }
 
+int64_t bracesOpenedBy(StringRef Text) {
+  return int64_t(Text.count('{')) - int64_t(Text.count('}'));
+}
+
+/// clang-format goes on past an edit while the lines there are not indented as it would have them.
+/// That is wanted only where the edit has put them in another block. Opened has, for each of New,
+/// how many more blocks than before are open at its end.
+clang::tooling::Replacements withoutOldStatements(const clang::tooling::Replacements &Spacing,
+                                                  StringRef Edited,
+                                                  const std::vector<clang::tooling::Range> &New,
+                                                  const std::vector<int64_t> &Opened) {
+  const auto EndsStatement = [&](size_t From, size_t To) {
+    return Edited.slice(From, To).find_first_of(";{}") != StringRef::npos;
+  };
+  const auto IsInOldStatement = [&](const clang::tooling::Replacement &Each) {
+    for (size_t Index = 0; Index < New.size(); ++Index) {
+      const size_t End = New[Index].getOffset() + New[Index].getLength();
+      const size_t Next = Index + 1 < New.size() ? New[Index + 1].getOffset() : Edited.size();
+      if (End <= Each.getOffset() && Each.getOffset() < Next)
+        return Opened[Index] == 0 && EndsStatement(End - 1, Each.getOffset()) &&
+               EndsStatement(Each.getOffset(), Next);
+    }
+    return false;
+  };
+  clang::tooling::Replacements Kept;
+  for (const clang::tooling::Replacement &Each : Spacing)
+    if (!IsInOldStatement(Each))
+      llvm::cantFail(Kept.add(Each));
+  return Kept;
+}
+
 std::string withEndingsOf(StringRef Content, std::string Text) {
   std::erase(Text, '\r');
   return 2 * Content.count("\r\n") > Content.count('\n')
@@ -162,7 +193,8 @@ std::vector<Replacement> layOut(const std::vector<Replacement> &Changes, std::st
   const std::string &File = Changes.at(0).Start.File;
   std::vector<Replacement> Plain;
   std::vector<clang::tooling::Range> ToFormat;
-  int64_t Grown = 0;
+  std::vector<int64_t> Opened;
+  int64_t Grown = 0, Depth = 0;
   for (const Replacement &Each : Changes) {
     std::string Text = withEndingsOf(Content, Each.Text);
     // What is pushed onto a new line keeps its indent. clang-format leaves a comment at the margin.
@@ -171,7 +203,9 @@ std::vector<Replacement> layOut(const std::vector<Replacement> &Changes, std::st
         Each.Length == 0 && Text.ends_with('\n') && Indent.trim().empty())
       Text += Indent;
     Plain.push_back(replacementIn(File, Content, Each.Offset, Each.Length, Text));
+    Depth += bracesOpenedBy(Text) - bracesOpenedBy(Content.substr(Each.Offset, Each.Length));
     if (StringRef(Text).contains('\n')) {
+      Opened.push_back(Depth);
       // The line that follows whole new lines is not theirs, unless they took its indent.
       const bool AtMargin = Each.Offset == 0 || Content[Each.Offset - 1] == '\n';
       const size_t Skipped = Text.size() - StringRef(Text).ltrim().size();
@@ -183,7 +217,8 @@ std::vector<Replacement> layOut(const std::vector<Replacement> &Changes, std::st
   if (ToFormat.empty())
     return Plain;
   const std::string Edited = withReplacements(Content, Plain);
-  const clang::tooling::Replacements Spacing = spacingOf(File, Content, Edited, ToFormat);
+  const clang::tooling::Replacements Spacing =
+      withoutOldStatements(spacingOf(File, Content, Edited, ToFormat), Edited, ToFormat, Opened);
   llvm::Expected<std::string> Formatted = clang::tooling::applyAllReplacements(Edited, Spacing);
   if (!Formatted)
     throw Error("the edit cannot be laid out: " + llvm::toString(Formatted.takeError()));

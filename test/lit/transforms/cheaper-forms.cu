@@ -47,6 +47,14 @@ __global__ void divisors(float *v, int n, float scale) {
   }
 }
 
+// CHECK-LABEL: kernel divisorsInverted
+// CHECK-NOT: offer
+__global__ void divisorsInverted(float *v) {
+  const float x = v[0], inverse = 1 / x;
+  v[1] = v[1] * inverse + v[2] / x;
+}
+void runDivisorsInverted(int, int) { divisorsInverted<<<1, 1>>>(buffer<float>(3, 1, 2)); }
+
 // CHECK-LABEL: kernel generic<float>
 // CHECK: run: passed
 // CHECK: + const T invNorm = T(1) / norm;
