@@ -10,6 +10,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace gpuopt {
 namespace {
 
@@ -82,9 +84,10 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
   Versions->follow(Diagnoses, observed(Measured), Wanted.SearchLaunches);
   unsigned Count = 0;
   double Best = 1;
+  bool HasTimedCode = false;
   Deadline Until = Tunes ? Wanted.FirstResultBy : Wanted.SearchUntil;
   const auto Observe = [&](const Candidate &Next) {
-    if (Count == 0)
+    if (!Next.Step.OnlyLaunch && !std::exchange(HasTimedCode, true))
       Until =
           Deadline::in(std::max(Wanted.SearchUntil.left(), std::min(Until.left(), RestOfARound)));
     Versions->learn(Next);

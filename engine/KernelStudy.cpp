@@ -28,6 +28,8 @@ constexpr double SameTime = 0.04;
 /// What each step costs, in launches of the kernel. A counted twin is slow, and runs twice.
 constexpr double LaunchesForALoad = 3, LaunchesForCounts = 6, LaunchesForSteadyRace = 5,
                  LaunchesForAWinner = 12;
+/// `tune` needs a slow kernel's launches for its candidates, and can find those without counts.
+constexpr double LaunchesForCountsInTune = 4 * LaunchesForCounts;
 /// A step that takes no longer is never left out.
 constexpr Seconds Negligible{1};
 /// For a compiler, however late it is.
@@ -247,7 +249,9 @@ bool KernelStudy::affords(double Launches, const char *What) {
 void KernelStudy::count(const ReplayedLaunch &Replayed, Evidence &Measured, bool MayAskHardware) {
   Shared.Status.step("counting");
   const bool IsCounted =
-      affords(LaunchesForCounts, "counts by line") && attempt("no-counts", [&] {
+      affords(Shared.Options.Tuning ? LaunchesForCountsInTune : LaunchesForCounts,
+              "counts by line") &&
+      attempt("no-counts", [&] {
         if (Record.Module && readCubinSymbols(readFile(*Record.Module)).LaunchesKernels &&
             Known->HidesAccesses)
           throw Error("it launches kernels from the device, so it has no counts by line");

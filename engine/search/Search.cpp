@@ -38,7 +38,12 @@ void Search::begin() {
   if (!Expanded.insert(0).second)
     return;
   try {
-    adopt(All.front(), Source.childrenOf(All.front()));
+    const StopScope Scope(Stop.get_token());
+    std::future Children = inBackground([this] { return Source.childrenOf(All.front()); });
+    while (Children.wait_for(Pause) != std::future_status::ready)
+      if (Plan.IsOutOfTime())
+        Stop.request_stop();
+    adopt(All.front(), Children.get());
   } catch (const Error &Cause) {
     Obstacle = Cause.what();
   }

@@ -1,4 +1,5 @@
-// Six kinds of Kokkos kernel, as a first version would have them. docs/layers.md builds and tunes it.
+// Six kinds of Kokkos kernel, as a first version would have them. docs/layers.md builds and tunes
+// it.
 #include <Kokkos_Core.hpp>
 
 #include <cmath>

@@ -177,13 +177,24 @@ const std::vector<const DeclRefExpr *> &KernelCode::mentionsOf(const VarDecl &Va
 }
 
 bool KernelCode::isChanged(const VarDecl &Variable) const {
-  return !Variable.getType().isConstQualified() &&
-         llvm::any_of(mentionsOf(Variable), [&](const DeclRefExpr *Mention) {
-           return useOf(*Mention) != Use::Read && useOf(*Mention) != Use::None;
-         });
+  const auto Changes = [&](const DeclRefExpr *Mention) {
+    return useOf(*Mention) != Use::Read && useOf(*Mention) != Use::None;
+  };
+  const auto [Entry, IsNew] = Changed.try_emplace(&Variable);
+  if (IsNew)
+    Entry->second =
+        !Variable.getType().isConstQualified() && llvm::any_of(mentionsOf(Variable), Changes);
+  return Entry->second;
 }
 
 const Expr *KernelCode::soleValueOf(const VarDecl &Variable) const {
+  const auto [Entry, IsNew] = SoleValues.try_emplace(&Variable);
+  if (IsNew)
+    Entry->second = findSoleValueOf(Variable);
+  return Entry->second;
+}
+
+const Expr *KernelCode::findSoleValueOf(const VarDecl &Variable) const {
   if (isa<ParmVarDecl>(Variable) || !Variable.hasLocalStorage() || !declarationOf(Variable))
     return nullptr;
   if (Variable.hasInit())
@@ -194,9 +205,14 @@ const Expr *KernelCode::soleValueOf(const VarDecl &Variable) const {
   if (!Setting || Setting->getOpcode() != BO_Assign || Setting->getLHS() != All[0] ||
       !isa<CompoundStmt>(parentOf(*Setting)))
     return nullptr;
+  const auto Holds = [&](const Stmt *Outer, const Stmt *Inner) {
+    while (Inner && Inner != Outer)
+      Inner = parentOf(*Inner);
+    return Inner != nullptr;
+  };
   const bool OnlyReadAfter = llvm::all_of(llvm::drop_begin(All), [&](const DeclRefExpr *Mention) {
-    return useOf(*Mention) == Use::Read && !contains(*Setting, *Mention) &&
-           contains(*parentOf(*Setting), *Mention);
+    return useOf(*Mention) == Use::Read && !Holds(Setting, Mention) &&
+           Holds(parentOf(*Setting), Mention);
   });
   return OnlyReadAfter ? Setting->getRHS() : nullptr;
 }

@@ -90,6 +90,7 @@ public:
 private:
   void add(const FunctionDecl &Function);
   void add(const Stmt &Node, const Stmt *Parent, const FunctionDecl &Owner);
+  const Expr *findSoleValueOf(const VarDecl &Variable) const;
 
   const Survey &Code;
   const KernelContext &Shared;
@@ -99,6 +100,9 @@ private:
   llvm::DenseMap<const Stmt *, const FunctionDecl *> Owners;
   llvm::DenseMap<const VarDecl *, const DeclStmt *> Declarations;
   std::map<const VarDecl *, std::vector<const DeclRefExpr *>> Mentions;
+  /// Both are asked at each mention of a variable, and look at all the others.
+  mutable llvm::DenseMap<const VarDecl *, const Expr *> SoleValues;
+  mutable llvm::DenseMap<const VarDecl *, bool> Changed;
 };
 
 } // namespace gpuopt::transform

@@ -113,16 +113,16 @@ bool writePowerOut(NestedEdit &Edit, const MathSite &Site) {
                        isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr>(bare(Site.operand(0))) &&
                        !Site.operand(0).HasSideEffects(Context);
   if (IsShort && Exponent > 0 && Factors <= 3) {
-    Edit.replaceByProduct(
-        Site.node(), llvm::join(std::vector(static_cast<size_t>(Factors), Text), " * "));
+    Edit.replaceByProduct(Site.node(),
+                          llvm::join(std::vector(static_cast<size_t>(Factors), Text), " * "));
     return true;
   }
   if (Factors == 2)
     Text = fmt::format("{}({})", Edit.needHelper(*Site.Chief.In, OnHost, "square", Square), Text);
   else if (Factors > 2)
-    Text = fmt::format("{}<{}>({})",
-                       Edit.needHelper(*Site.Chief.In, OnHost, "wholePower", WholePower), Factors,
-                       Text);
+    Text =
+        fmt::format("{}<{}>({})", Edit.needHelper(*Site.Chief.In, OnHost, "wholePower", WholePower),
+                    Factors, Text);
   else if (!IsHalf && !IsShort)
     Text = "(" + Text + ")";
   if (Inverts)
@@ -137,7 +137,8 @@ void multiplyBy(NestedEdit &Edit, const MathSite &Division, const std::string &I
   if (cast<BinaryOperator>(Division.node()).isAssignmentOp())
     Edit.replace(Division.node(), Edit.text(Dividend) + " *= " + Inverse);
   else
-    Edit.replace(Division.node(), isOne(Dividend) ? Inverse : Edit.text(Dividend) + " * " + Inverse);
+    Edit.replace(Division.node(),
+                 isOne(Dividend) ? Inverse : Edit.text(Dividend) + " * " + Inverse);
 }
 
 bool multiplyByRoot(NestedEdit &Edit, const MathSite &Site) {
@@ -160,7 +161,8 @@ std::optional<std::set<const VarDecl *>> plainInputsOf(const KernelCode &Kernel,
     const auto *Both = dyn_cast<BinaryOperator>(Part);
     const auto *One = dyn_cast<UnaryOperator>(Part);
     const auto *Member = dyn_cast<MemberExpr>(Part);
-    if (const VarDecl *Variable = isa<DeclRefExpr>(Part) ? variableOf(*cast<Expr>(Part)) : nullptr) {
+    if (const VarDecl *Variable =
+            isa<DeclRefExpr>(Part) ? variableOf(*cast<Expr>(Part)) : nullptr) {
       const bool IsFixed =
           Variable->getType().isConstQualified() || Variable->hasAttr<CUDAConstantAttr>();
       const bool Escapes = llvm::any_of(Kernel.mentionsOf(*Variable), [&](const Expr *Mention) {

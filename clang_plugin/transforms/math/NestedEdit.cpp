@@ -10,8 +10,7 @@ std::string NestedEdit::argument(const Expr &Value) const {
   for (const ParenExpr *Round = nullptr;
        (Round = dyn_cast<ParenExpr>(Inner)) && Round->getLParen().isFileID();
        Inner = Round->getSubExpr()->IgnoreImplicit())
-    if (const auto *Both = dyn_cast<BinaryOperator>(Round->getSubExpr());
-        Both && Both->isCommaOp())
+    if (const auto *Both = dyn_cast<BinaryOperator>(Round->getSubExpr()); Both && Both->isCommaOp())
       break;
   return text(*Inner);
 }
