@@ -344,7 +344,15 @@ void KernelStudy::replay(Evidence &Measured, const Effort &Wanted) {
   if (const auto Answer = Known && Wanted.Thorough ? askHardware(CountersRequest{}) : std::nullopt)
     Measured.Hardware = Answer->Counters;
   if (Known)
-    attempt("no-control-twin", [&] { Control = findControl(Replayed); });
+    attempt("no-control-twin", [&] {
+      // `tune` is not called off at the end of its budget, since it has winners to check then.
+      const Seconds Left = std::max(Wanted.FirstResultBy.left(), Seconds(0)) + LeastWait;
+      if (Shared.Options.Tuning && Rebuilt.wait_for(Left) != std::future_status::ready) {
+        Stop.request_stop();
+        throw Error("its file took too long to compile");
+      }
+      Control = findControl(Replayed);
+    });
   attempt("not-kept", Keep);
   if (!Control || !Known)
     return;

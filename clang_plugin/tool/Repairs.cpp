@@ -3,6 +3,7 @@
 #include "support/Files.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gpuopt {
 
@@ -79,8 +80,8 @@ bool RepairedFiles::repair(std::vector<Repair> Repairs) {
     if (!Texts.contains(File))
       Texts[File] = readFile(File);
     Unrepaired.try_emplace(File, Texts[File]);
-    for (auto Each = Chosen.rbegin(); Each != Chosen.rend(); ++Each)
-      Texts[File].replace(Each->Offset, Each->Length, Each->Text);
+    for (const auto &Each : std::views::reverse(Chosen))
+      Texts[File].replace(Each.Offset, Each.Length, Each.Text);
   }
   return !ByFile.empty();
 }

@@ -85,7 +85,7 @@ public:
     const int64_t Gap = Figures["skew_gap"];
     const bool IsFlat = Lengths.size() == 1 && Element->isScalarType();
     std::vector<Layout> All;
-    const auto Add = [&](const std::string &How, uint64_t Added, auto Write) {
+    const auto Add = [&](const std::string &How, uint64_t Added, const auto &Write) {
       All.push_back({fmt::format("array={} {}", Name, How), Added, Write});
     };
     if (Lengths.size() > 1 && Pad > 0)

@@ -1,5 +1,4 @@
-// Six kinds of Kokkos kernel, as a first version would have them. docs/layers.md builds and tunes
-// it.
+// Six kinds of Kokkos kernel, as a first version would have them. See docs/layers.md.
 #include <Kokkos_Core.hpp>
 
 #include <cmath>

@@ -80,16 +80,19 @@ class RecordedTest(PageCase):
             self.assertAlmostEqual(whole / document(sample)["program"]["speedup"], 1, delta=0.006)
 
     def test_a_failed_trial_shows_on_its_face_and_offers_no_patch(self):
-        made_up = document(TUNED)
-        made_up["kernels"][1]["findings"][0].update(failure="it changes the output", no_edit="")
-        (SCRATCH / "failed").mkdir()
-        (SCRATCH / "failed/report.json").write_text(json.dumps(made_up))
-        page = self.open("failed")
-        self.assertEqual(page.visible("#failed .prize b"), ["failed"])
-        self.assertIn("line 10 failed its trial", page.visible(".room-left .gist")[0])
-        page.click("#failed summary")
-        self.assertIn("it changes the output", page.visible("#failed dl")[0])
-        self.assertEqual(page.visible("#failed .patch"), [])
+        for sample in ["filters-run", "filters-tune"]:
+            page = self.open(sample)
+            self.assertEqual(page.visible("#failed .prize b"), ["failed"])
+            page.click("#failed summary")
+            self.assertIn("it changes the kernel's output", page.visible("#failed dl")[0])
+            self.assertEqual(page.visible("#failed .patch"), [])
+
+    def test_a_kernel_without_source_says_so(self):
+        page = self.open("filters-tune")
+        self.assertEqual(page.visible(VERDICTS).count("not analysed"), 1)
+        page.click(".kernel.not-analysed > summary")
+        self.assertRegex(page.visible(".not-analysed .summary")[0],
+                         "not analysed: no command in the compilation database")
 
     def test_instances_are_told_apart_and_share_their_advice(self):
         page = self.open("filters-estimate")
