@@ -180,8 +180,11 @@ int run(const RunArguments &Arguments) {
     }
     if (RunFolder(Folder).processes(Session).empty())
       throw Error(whyNoGpu().value_or(Note{"", "no kernel was recorded"}).Message);
-    if (!Options.Build && (Options.Build = collectBuilds(sourcesFolder(Folder, Session))))
-      RunFolder(Folder).storeBuild(*Options.Build);
+    if (!Options.Build) {
+      Options.Build = collectBuilds(sourcesFolder(Folder, Session));
+      if (Options.Build)
+        RunFolder(Folder).storeBuild(*Options.Build);
+    }
     Reported =
         report({.Folders = {Folder}, .Session = Session, .Summary = true, .Options = Options});
   } catch (const std::exception &Cause) {

@@ -192,7 +192,8 @@ std::vector<KernelOrigin> UnitFinder::find(const KernelRecord &Kernel, std::vect
       return Found;
   }
   Notes.push_back({"no-source", HasDatabase
-                                    ? "no command in the compilation database makes this kernel. If it is yours, record a whole build"
+                                    ? "no command in the compilation database makes this kernel. "
+                                      "If it is yours, record a whole build"
                                     : "this kernel was built without -fplugin=gpuopt. For an "
                                       "nvcc build, give its compilation database with -p."});
   std::ranges::copy(std::exchange(Problems, {}), std::back_inserter(Notes));

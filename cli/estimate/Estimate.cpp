@@ -79,9 +79,9 @@ void checkNames(const GivenLaunch &Given, const std::vector<KernelSource> &Kerne
   std::set<std::string> Numbers;
   for (const KernelSource &Kernel : Kernels)
     for (const KernelArgument &Each : Kernel.Arguments)
-      if (isNumber(Each))
+      if (Each.Kind != KernelArgument::Pointer)
         Numbers.insert(Each.Name);
-  for (const auto &[Name, Value] : Given.Parts.Values)
+  for (const auto &[Name, Value] : Given.Values)
     if (!Numbers.contains(Name))
       throw Error(fmt::format(
           "--arg names '{}', which is no number that the kernel takes{}", Name,

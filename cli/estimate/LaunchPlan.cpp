@@ -30,14 +30,19 @@ std::optional<Dim3> parseShape(const char *Option, const std::string &Text) {
   throw Error(fmt::format("{} takes a shape such as 256, 32x8 or 8x8x4, not '{}'", Option, Text));
 }
 
-std::pair<std::string, double> parseValue(const std::string &Text) {
+std::pair<std::string, std::vector<double>> parseValues(const std::string &Text) {
   const size_t Equals = Text.find('=');
   const char *End = Text.c_str() + Text.size();
-  double Value = 0;
+  std::vector<double> Values;
   if (Equals != std::string::npos && Equals > 0)
-    if (const auto [Next, Failure] = std::from_chars(Text.c_str() + Equals + 1, End, Value);
-        Failure == std::errc{} && Next == End && std::isfinite(Value))
-      return {Text.substr(0, Equals), Value};
+    for (const char *At = Text.c_str() + Equals; Values.empty() || *At == ',';) {
+      const auto [Next, Failure] = std::from_chars(At + 1, End, Values.emplace_back());
+      if (Failure != std::errc{} || !std::isfinite(Values.back()))
+        break;
+      if (Next == End)
+        return {Text.substr(0, Equals), Values};
+      At = Next;
+    }
   throw Error("--arg takes a name and a number, such as n=8192, not '" + Text + "'");
 }
 
@@ -55,12 +60,16 @@ void checkShape(const LaunchShape &Shape) {
                             toString(Shape.Block)));
 }
 
-/// True if a branch, an address or a divisor depends on it.
-bool steers(const sim::Program &Kernel, const KernelArgument &Each) {
+bool isAmong(const sim::Sources &Inputs, const KernelArgument &Each) {
   sim::Sources Own;
   for (unsigned Byte = 0; Byte < Each.Bytes; ++Byte)
     Own |= sim::fromArgument(Each.Offset + Byte);
-  return ((Kernel.Branching | Kernel.Addressing) & Own).any();
+  return (Inputs & Own).any();
+}
+
+/// True if a branch, an address or a divisor depends on it.
+bool steers(const sim::Program &Kernel, const KernelArgument &Each) {
+  return isAmong(Kernel.Branching | Kernel.Addressing, Each);
 }
 
 double numberIn(const std::vector<uint8_t> &Arguments, const KernelArgument &Number) {
@@ -78,8 +87,8 @@ GivenLaunch::GivenLaunch(const EstimateArguments &Arguments)
             .Block = parseShape("--block", Arguments.Block),
             .SharedBytes = Arguments.SharedBytes} {
   for (const std::string &Text : Arguments.Values) {
-    const auto [Name, Value] = parseValue(Text);
-    Parts.Values[Name] = Value;
+    const auto [Name, Numbers] = parseValues(Text);
+    Values[Name] = Numbers;
   }
   if (Arguments.Run)
     Recorded = launchesIn(*Arguments.Run);
@@ -100,11 +109,17 @@ LaunchPlan::LaunchPlan(const KernelSource &Source, const GivenLaunch &Given)
   checkShape(Input.Shape);
   for (size_t Index = 0; Index < Source.Arguments.size(); ++Index) {
     const KernelArgument &Each = Source.Arguments[Index];
-    const auto Value = Given.Parts.Values.find(Each.Name);
-    if (Value != Given.Parts.Values.end())
-      Site.Values[Each.Name] = Value->second;
+    const auto Value = Given.Values.find(Each.Name);
+    if (Value != Given.Values.end() && Each.Kind == KernelArgument::Other) {
+      packArray(Each, Value->second);
+      continue;
+    }
+    if (Value != Given.Values.end() && Value->second.size() > 1)
+      throw Error(Each.Name + " is no array, and takes one number");
+    if (Value != Given.Values.end())
+      Site.Values[Each.Name] = Value->second.front();
     // Recorded bytes stay as they are, but for pointers, which get a buffer unless they are null.
-    if (!Recorded || Recorded->Arguments.empty() || Value != Given.Parts.Values.end() ||
+    if (!Recorded || Recorded->Arguments.empty() || Value != Given.Values.end() ||
         (Each.Kind == KernelArgument::Pointer &&
          Scenario{.Arguments = Recorded->Arguments}.argument(Each.Offset, 64) != 0))
       pack(Each, Index);
@@ -155,6 +170,25 @@ void LaunchPlan::pack(const KernelArgument &Each, size_t Index) {
   changeArguments(Input.Arguments, {Packed});
 }
 
+void LaunchPlan::packArray(const KernelArgument &Array, const std::vector<double> &Integers) {
+  const unsigned Bytes = Array.Bytes / Integers.size();
+  if (Bytes * Integers.size() != Array.Bytes || !std::has_single_bit(Bytes) ||
+      Bytes > sizeof(int64_t))
+    throw Error(fmt::format("{} has {} bytes, which {} integers do not fill", Array.Name,
+                            Array.Bytes, Integers.size()));
+  for (unsigned Index = 0; Index < Integers.size(); ++Index) {
+    const KernelArgument Element{fmt::format("{}[{}]", Array.Name, Index), KernelArgument::Integer,
+                                 Array.Offset + Index * Bytes, Bytes};
+    Site.Values[Element.Name] = Integers[Index];
+    changeArguments(Input.Arguments, {valueFor(Element, Integers[Index])});
+  }
+}
+
+bool LaunchPlan::isUnknownArray(const KernelArgument &Each) const {
+  return Each.Kind == KernelArgument::Other && (!Recorded || Recorded->Arguments.empty()) &&
+         !Site.Values.contains(Each.Name + "[0]");
+}
+
 void LaunchPlan::requireAllFor(const sim::Program &Kernel, const Facts &Known) const {
   std::string Options =
       std::string(Site.Grid ? "" : " --grid SHAPE") + (Site.Block ? "" : " --block SHAPE");
@@ -165,6 +199,8 @@ void LaunchPlan::requireAllFor(const sim::Program &Kernel, const Facts &Known) c
   for (const KernelArgument &Each : Source.Arguments)
     if (isNumber(Each) && !Site.Values.contains(Each.Name) && steers(Kernel, Each))
       Options += " --arg " + Each.Name + "=NUMBER";
+    else if (isUnknownArray(Each) && isAmong(Kernel.Addressing, Each))
+      Options += " --arg " + Each.Name + "=INTEGER,INTEGER,...";
   if (Options.empty())
     return;
   const char *Cause = Recorded ? "the run kept no capsule of it. Record it with --keep, or give"
@@ -203,11 +239,10 @@ Note LaunchPlan::origin(const sim::Program &Kernel) const {
   const char *Mark = ", with ";
   for (const auto &[Name, Value] : Site.Values)
     Text += fmt::format("{}{}={:.10g}", std::exchange(Mark, ", "), Name, Value);
-  if (!Recorded || Recorded->Arguments.empty())
-    for (const KernelArgument &Each : Source.Arguments)
-      if (Each.Kind == KernelArgument::Other && steers(Kernel, Each))
-        Text += fmt::format(". {} is taken to hold zeros, where --from would give its values",
-                            Each.Name);
+  for (const KernelArgument &Each : Source.Arguments)
+    if (isUnknownArray(Each) && steers(Kernel, Each))
+      Text +=
+          fmt::format(". {} is taken to hold zeros, where --from would give its values", Each.Name);
   return {"launch", Text};
 }
 

@@ -15,6 +15,7 @@ struct GivenLaunch {
   explicit GivenLaunch(const EstimateArguments &Arguments);
 
   LaunchSite Parts;
+  std::map<std::string, std::vector<double>> Values; ///< An array has several.
   std::map<std::string, RecordedLaunch> Recorded;
 };
 
@@ -43,6 +44,8 @@ public:
 private:
   void follow(const RecordedLaunch &Launch);
   void pack(const KernelArgument &Each, size_t Index);
+  void packArray(const KernelArgument &Array, const std::vector<double> &Integers);
+  bool isUnknownArray(const KernelArgument &Each) const;
 
   const KernelSource &Source;
   LaunchSite Site;

@@ -97,7 +97,7 @@ CheckResult resultOf(std::string Name, const std::string &Subject, const Trial &
 
 CheckResult resultOf(std::string Name, const std::string &Subject, const ReplayFailure &Failure) {
   if (Failure.isAboutTheMachine())
-    throw Failure;
+    throw Failure; // NOLINT(bugprone-exception-copy-constructor-throws)
   return {std::move(Name), Failure.isTheTwinsFault() ? CheckResult::Failed : CheckResult::NotRun,
           Subject + ": " + Failure.what()};
 }

@@ -53,7 +53,8 @@ KeptLaunch keptLaunchOf(const KernelRecord &Record, const LoadRequest &Main,
                                              .Rtol = Main.Rtol,
                                              .Atol = Main.Atol,
                                              .ToleranceGiven = Main.ToleranceGiven});
-    if ((Load.Standard = Main.Standard))
+    Load.Standard = Main.Standard;
+    if (Load.Standard)
       Load.Standard->Launch = Each.Contents.Launch;
     if (Known)
       describeOutputs(*Known, {.Gpu = Record.Gpu, .Input = Each.Contents}, Load);

@@ -13,7 +13,7 @@ std::optional<Path> findSanitizer() {
     return Found;
   const std::string Folders = environmentVariable("PATH").value_or("");
   for (const auto Folder : std::views::split(Folders, ':')) {
-    const Path File = Path(std::string_view(Folder.begin(), Folder.end())) / Name;
+    Path File = Path(std::string_view(Folder.begin(), Folder.end())) / Name;
     if (std::error_code Ignored; File.is_absolute() && is_regular_file(File, Ignored))
       return File;
   }

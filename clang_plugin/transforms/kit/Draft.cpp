@@ -147,7 +147,7 @@ void Draft::insertAfter(const Stmt &Part, std::string Text) {
   replace(spanOf(Code, Part.getSourceRange()).end(), std::move(Text));
 }
 
-static const Stmt &withPragma(const KernelCode &Kernel, const Stmt &Statement) {
+static const Stmt &withPragma(const KernelCode &Kernel, const Stmt &Statement LLVM_LIFETIME_BOUND) {
   const Stmt *Above = Kernel.parentOf(Statement);
   return isa_and_nonnull<AttributedStmt>(Above) ? *Above : Statement;
 }

@@ -119,7 +119,7 @@ size_t columnAfter(StringRef Blanks) { return Blanks.size() - Blanks.rfind('\n')
 clang::tooling::Replacements spacingOf(const std::string &File, StringRef Content, StringRef Edited,
                                        const std::vector<clang::tooling::Range> &New) {
   FormatStyle Style = styleFor(File, Content);
-  const clang::tooling::Replacements Whole = clang::format::reformat(Style, Edited, New, File);
+  clang::tooling::Replacements Whole = clang::format::reformat(Style, Edited, New, File);
   const StringRef Before = Edited.take_front(New.front().getOffset());
   const size_t Start = Before.rtrim().size();
   const size_t End = New.back().getOffset() + New.back().getLength();

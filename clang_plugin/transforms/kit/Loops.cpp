@@ -89,7 +89,7 @@ std::optional<CountedLoop> countedLoopOf(const KernelCode &Kernel, const Stmt &C
   return Disturbed || Steers(*Read.Counter) ? std::nullopt : std::optional(Read);
 }
 
-const Stmt &withoutPragma(const Stmt &Code) {
+const Stmt &withoutPragma(const Stmt &Code LLVM_LIFETIME_BOUND) {
   const auto *Marked = dyn_cast<AttributedStmt>(&Code);
   return Marked ? *Marked->getSubStmt() : Code;
 }

@@ -32,7 +32,7 @@ bool Polynomial::uses(const Symbol &Factor) const {
 
 std::optional<Polynomial> Polynomial::strideOf(const Symbol &Factor) const {
   const Polynomial Rest = with(Factor, 0);
-  const Polynomial Stride = with(Factor, 1) - Rest;
+  Polynomial Stride = with(Factor, 1) - Rest;
   if (Rest.uses(Factor) || Stride.uses(Factor) || Rest + Stride * Polynomial(Factor) != *this)
     return std::nullopt;
   return Stride;

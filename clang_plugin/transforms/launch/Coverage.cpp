@@ -9,7 +9,7 @@ namespace {
 /// The limit on the grid's index that Negative < 0 sets, if it sets one.
 std::optional<Polynomial> limitFrom(const KernelCode &Kernel, const Polynomial &Negative,
                                     unsigned Axis) {
-  if (const Polynomial Limit = gridIndex(Axis) - Negative; termOf(Kernel, Limit))
+  if (Polynomial Limit = gridIndex(Axis) - Negative; termOf(Kernel, Limit))
     return Limit;
   // As for the row of a warp: index / 32 < rows.
   for (const auto &[Factors, Coefficient] : Negative.terms()) {
@@ -19,8 +19,8 @@ std::optional<Polynomial> limitFrom(const KernelCode &Kernel, const Polynomial &
         polynomialOf(Kernel, *Both->getLHS()) != gridIndex(Axis))
       continue;
     const int64_t Right = polynomialOf(Kernel, *Both->getRHS()).constant().value_or(0);
-    const Polynomial Limit = (Polynomial(Factors[0]) - Negative) *
-                             (Both->getOpcode() == BO_Div ? Right : int64_t{1} << (Right & 31));
+    Polynomial Limit = (Polynomial(Factors[0]) - Negative) *
+                       (Both->getOpcode() == BO_Div ? Right : int64_t{1} << (Right & 31));
     if (Right > 0 && termOf(Kernel, Limit))
       return Limit;
   }
@@ -201,7 +201,7 @@ std::string coveringAssumed(unsigned Axis) {
 
 std::optional<LaunchTerm> blocksToCover(const ThreadUse &Threads, unsigned Axis, unsigned Size,
                                         Draft &Edit) {
-  const LaunchTerm Plain = term::divideUp(threadsAlong(Axis), term::number(Size));
+  LaunchTerm Plain = term::divideUp(threadsAlong(Axis), term::number(Size));
   // A kernel that reads the grid's width needs it to stay exactly as it is.
   const std::optional<Polynomial> Bound =
       Threads.Axes[Axis].ReadsGridDim ? std::nullopt : guardAlong(Threads, Axis);

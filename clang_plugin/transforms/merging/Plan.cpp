@@ -223,7 +223,8 @@ private:
   void joinLastRun(std::vector<Step> &Steps, Exit Allowed) const {
     auto First = Steps.end();
     for (auto Each = Steps.end(); Each != Steps.begin();) {
-      if ((--Each)->How == Step::Opened || !Each->Does.Barriers.empty())
+      --Each;
+      if (Each->How == Step::Opened || !Each->Does.Barriers.empty())
         break;
       if (Each->How == Step::PerItem)
         First = Each;

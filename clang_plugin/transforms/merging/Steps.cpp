@@ -46,7 +46,7 @@ private:
   static std::string splitComments(StringRef Gap, std::vector<Step> &Steps) {
     const auto [Line, Rest] = Gap.split('\n');
     const StringRef Comment = Line.trim(" \t\r;");
-    const std::string Below = Rest.rtrim(" \t").str();
+    std::string Below = Rest.rtrim(" \t").str();
     if (Comment.empty())
       return Below;
     if (Steps.empty() || Comment.count("/*") != Comment.count("*/"))

@@ -123,8 +123,8 @@ private:
     Lockstep Machine(Kernel, Found.Block);
     noteMirrors(All.take_front(First), Machine);
     size_t End = First;
-    while (Machine.reducedArrays().empty())
-      if (End == All.size() || !Machine.run(*All[End++]))
+    for (; Machine.reducedArrays().empty(); ++End)
+      if (End == All.size() || !Machine.run(*All[End]))
         return std::nullopt;
     while (First > 0 && isBarrier(*All[First - 1]) && !isInTree(*All[First - 1]))
       --First;

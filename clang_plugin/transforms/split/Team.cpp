@@ -127,7 +127,7 @@ std::string Team::oldBlockSize() {
 }
 
 std::string Team::oldBuiltin(Builtin Register) {
-  const std::string Group = oldBlockSize();
+  std::string Group = oldBlockSize();
   if (Register.Kind == Builtin::BlockDim)
     return Group;
   std::string &Name = OldBuiltins[Register];

@@ -185,7 +185,7 @@ private:
         Needed = Axis + 1;
     }
     const std::string List = llvm::join(llvm::ArrayRef(Texts).take_front(Needed), ", ");
-    const std::string Inline = Needed == 1 ? List : "dim3(" + List + ")";
+    std::string Inline = Needed == 1 ? List : "dim3(" + List + ")";
     const Stmt &Statement = statementOf(Launch.Call);
     if (Inline.size() <= LongestInline || Launch.Call.getBeginLoc().isMacroID() ||
         !Host.admitsDeclarationAt(Statement))

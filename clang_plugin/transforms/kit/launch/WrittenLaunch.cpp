@@ -11,7 +11,7 @@ namespace {
 constexpr unsigned MostDefinitions = 6;
 
 /// Without parentheses, temporaries and copies.
-const Expr &uncopied(const Expr &Value) {
+const Expr &uncopied(const Expr &Value LLVM_LIFETIME_BOUND) {
   const Expr &Inner = *bare(Value).IgnoreParenCasts();
   const auto *Made = dyn_cast<CXXConstructExpr>(&Inner);
   if (Made && Made->getConstructor()->isCopyOrMoveConstructor())
