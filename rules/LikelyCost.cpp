@@ -14,7 +14,7 @@ constexpr AccessCost GatherSectors{.Actual = 16, .Ideal = 16};
 /// A launch whose size is not constant is taken to have a million threads.
 constexpr double UsualWarps = 1 << 15;
 
-constexpr double SectorsInLine = LineBytes / SectorBytes;
+constexpr double SectorsInLine = 1.0 * LineBytes / SectorBytes;
 
 /// On a multiprocessor. The three resources work side by side, though never in perfect step.
 double cyclesOf(const RemovedCost &Work) {

@@ -120,7 +120,7 @@ void KernelVersions::readAhead(Candidate Likely) {
   ReadAhead(fingerprintOf(Likely.Texts),
             [&] { return parseEdited(About, Likely.Texts, Compilers, Tools); });
   Likely.Image = Code.get();
-  const std::future<void> Counting = inBackground([&] { countedTwinOf(Likely); });
+  [[maybe_unused]] const std::future<void> Counting = inBackground([&] { countedTwinOf(Likely); });
   factsOf(Likely);
 }
 
@@ -151,8 +151,10 @@ Observed KernelVersions::observedAfter(const Candidate &Timed) const {
     Each = relaunched({Each, Seen.Arguments}, Timed.LaunchChanges).Shape;
   Now.Uses = Timed.Result.Uses;
   Now.TimeUs /= Timed.gain();
+  if (Now.Utilisation)
+    *Now.Utilisation *= Timed.gain();
   // If the gain would take it well past its roof, the edit has removed the work that bound it.
-  if (Now.Utilisation && (*Now.Utilisation *= Timed.gain()) > 1.1) {
+  if (Now.Utilisation.value_or(0) > 1.1) {
     Now.Utilisation.reset();
     Now.Bound.clear();
   }

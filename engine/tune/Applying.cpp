@@ -126,6 +126,7 @@ private:
     return Failure;
   }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): callers pass the element that it erases.
   void withdraw(Group Kernels, const std::string &Why) {
     for (KernelReport *Each : Kernels)
       Each->Tuning->Withdrawn = Why;
