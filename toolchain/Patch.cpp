@@ -40,11 +40,13 @@ std::optional<std::string> joinedParagraphs(std::string First, const std::string
   if (!EndsParagraph(First) || !EndsParagraph(Second))
     return std::nullopt;
   std::string Paragraph;
-  for (const std::string_view Line : splitLines(Second))
-    if (EndsParagraph(Paragraph += Line))
+  for (const std::string_view Line : splitLines(Second)) {
+    Paragraph += Line;
+    if (EndsParagraph(Paragraph))
       if (const std::string Whole = std::exchange(Paragraph, {});
           First.find(Whole) == std::string::npos)
         First += Whole;
+  }
   return First;
 }
 

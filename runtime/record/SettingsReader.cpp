@@ -48,7 +48,7 @@ void SettingsReader::complete(LaunchSettings &Into, CUstream Stream, CUfunction 
   CUfunc_cache Preference = CU_FUNC_CACHE_PREFER_NONE;
   GPUOPT_CU_UNCHECKED(cuCtxGetCacheConfig)(&Preference);
   const std::scoped_lock Held(Lock);
-  for (const CUfunction Each : {Handle, Function})
+  for (CUfunction Each : {Handle, Function})
     if (const auto Own = PreferenceByHandle.find(Each);
         Own != PreferenceByHandle.end() && Own->second != CU_FUNC_CACHE_PREFER_NONE)
       Preference = Own->second;
