@@ -323,10 +323,18 @@ Flattened flatten(const ASTContext &Context, const Uses &Seen, const FunctionDec
 
 } // namespace
 
-void readLaunches(ASTContext &Context, const std::vector<const FunctionDecl *> &Kernels,
-                  std::vector<KernelSource> &Into) {
-  Uses Seen(Context.getSourceManager());
-  Seen.TraverseDecl(Context.getTranslationUnitDecl());
+struct LaunchReader::Index {
+  Uses Seen;
+};
+
+LaunchReader::LaunchReader(ASTContext &Context)
+    : Context(Context), File(std::make_shared<Index>(Uses(Context.getSourceManager()))) {
+  File->Seen.TraverseDecl(Context.getTranslationUnitDecl());
+}
+
+void LaunchReader::read(const std::vector<const FunctionDecl *> &Kernels,
+                        std::vector<KernelSource> &Into) const {
+  Uses &Seen = File->Seen;
   for (const auto &[Kernel, Source] : llvm::zip(Kernels, Into)) {
     Source.Arguments = flatten(Context, Seen, *Kernel, nullptr).Arguments;
     for (const CallExpr *Call : Seen.Calls.lookup(Kernel->getCanonicalDecl())) {

@@ -3,6 +3,8 @@
 
 #include "model/Unit.h"
 
+#include <memory>
+
 namespace clang {
 class ASTContext;
 class FunctionDecl;
@@ -11,10 +13,20 @@ class ImplicitCastExpr;
 
 namespace gpuopt {
 
-/// Fills Arguments and Launches of each kernel's source. The two lists are parallel.
-void readLaunches(clang::ASTContext &Context,
-                  const std::vector<const clang::FunctionDecl *> &Kernels,
-                  std::vector<KernelSource> &Into);
+/// Goes through a file once, for any number of kernels.
+class LaunchReader {
+public:
+  explicit LaunchReader(clang::ASTContext &Context);
+
+  /// Fills Arguments and Launches of each kernel's source. The two lists are parallel.
+  void read(const std::vector<const clang::FunctionDecl *> &Kernels,
+            std::vector<KernelSource> &Into) const;
+
+private:
+  struct Index;
+  clang::ASTContext &Context;
+  std::shared_ptr<Index> File;
+};
 
 /// True if what it converts is loaded, or is bound as a constant.
 bool onlyReads(const clang::ImplicitCastExpr &Cast);

@@ -132,7 +132,7 @@ public:
       Source.Blocks = blocksOf(Kernel->getCanonicalDecl());
     }
     nameHanded(Handed, llvm::MutableArrayRef(Found.Kernels).take_back(Handed.size()));
-    readLaunches(Context, Kernels, Found.Kernels);
+    LaunchReader(Context).read(Kernels, Found.Kernels);
     return Found;
   }
 

@@ -25,6 +25,7 @@ struct Proposer::File {
   Survey Code;
   SourceFacts Read;
   std::vector<HandedKernel> Handed;
+  LaunchReader Launches;
 };
 
 namespace {
@@ -43,16 +44,21 @@ std::vector<Transform> allTransforms() {
   };
 }
 
-std::pair<std::string, unsigned> placeOf(const FunctionDecl &Function) {
-  const SourceManager &Sources = Function.getASTContext().getSourceManager();
-  const SourceLocation Name = Sources.getExpansionLoc(patternOf(Function).getLocation());
-  return {locate(Sources, Name).File, Sources.getFileOffset(Name)};
+bool haveSamePlace(const FunctionDecl &One, const FunctionDecl &Other) {
+  const auto SourcesOf = [](const FunctionDecl &Each) -> const SourceManager & {
+    return Each.getASTContext().getSourceManager();
+  };
+  const SourceLocation First = SourcesOf(One).getExpansionLoc(patternOf(One).getLocation());
+  const SourceLocation Second = SourcesOf(Other).getExpansionLoc(patternOf(Other).getLocation());
+  // A file's name is costly to make.
+  return SourcesOf(One).getFileOffset(First) == SourcesOf(Other).getFileOffset(Second) &&
+         locate(SourcesOf(One), First).File == locate(SourcesOf(Other), Second).File;
 }
 
 /// True if both are instances of one text, or one only declares the other in another file.
 bool isSameKernel(const FunctionDecl &Kernel, const FunctionDecl &Other) {
   if (patternOf(Other).hasBody())
-    return placeOf(Kernel) == placeOf(Other);
+    return haveSamePlace(Kernel, Other);
   return Kernel.isExternallyVisible() && Kernel.getNumParams() == Other.getNumParams() &&
          Kernel.getQualifiedNameAsString() == Other.getQualifiedNameAsString();
 }
@@ -152,7 +158,7 @@ private:
         Context.UnseenLaunch = fmt::format("line {} may launch it, under an #if", *Line);
     }
     std::vector<KernelSource> Launched(Own.size());
-    readLaunches(Code.Context, Own, Launched);
+    Each.Launches.read(Own, Launched);
     for (const KernelSource &Source : Launched)
       llvm::append_range(Context.Launches, Source.Launches);
   }
@@ -164,7 +170,7 @@ private:
         std::ranges::find(Files[0].Handed, &Kernel, &HandedKernel::Kernel)->Body;
     llvm::DenseSet<const FunctionDecl *> Met{Own};
     for (const HandedKernel &Other : Each.Handed)
-      if (placeOf(*Other.Body) == placeOf(*Own) && Met.insert(Other.Body).second)
+      if (haveSamePlace(*Other.Body, *Own) && Met.insert(Other.Body).second)
         Instances.emplace_back(Each.Code, *Other.Kernel, Context);
   }
 
@@ -325,7 +331,7 @@ Proposer::Proposer(const std::vector<ASTContext *> &Trees) {
   Files.reserve(Trees.size());
   for (ASTContext *Tree : Trees)
     Files.push_back({Survey(*Tree), Files.empty() ? readSourceFacts(*Tree) : SourceFacts{},
-                     handedKernelsIn(*Tree)});
+                     handedKernelsIn(*Tree), LaunchReader(*Tree)});
 }
 
 Proposer::~Proposer() = default;
