@@ -99,7 +99,8 @@ std::vector<TiedArgument> argumentsTiedTo(const ThreadUse &Threads, unsigned Axi
              return Each.Value.strideOf(Symbol::of({Builtin::BlockIdx, Axis})) ==
                     Counted->stride(Kernel);
            })});
-    if (const KernelArgument *Bound = soleArgumentIn(Kernel, polynomialOf(Kernel, *Counted->Bound));
+    if (const KernelArgument *Bound =
+            soleArgumentIn(Kernel, inKernelsTerms(Kernel, *Counted->Bound));
         Bound && MeetsThread(Polynomial(Symbol::of({Builtin::BlockDim, Axis}))))
       Add({Bound, TiedArgument::Turns});
   }
