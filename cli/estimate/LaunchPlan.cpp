@@ -94,6 +94,16 @@ GivenLaunch::GivenLaunch(const EstimateArguments &Arguments)
     Recorded = launchesIn(*Arguments.Run);
 }
 
+LaunchSite GivenLaunch::withNumbers() const {
+  LaunchSite Site = Parts;
+  for (const auto &[Name, Numbers] : Values) {
+    if (Numbers.size() > 1)
+      throw Error("--arg takes one number for " + Name);
+    Site.Values[Name] = Numbers.front();
+  }
+  return Site;
+}
+
 LaunchPlan::LaunchPlan(const KernelSource &Source, const GivenLaunch &Given)
     : Source(Source), HasRun(!Given.Recorded.empty()) {
   if (!Source.Launches.empty())

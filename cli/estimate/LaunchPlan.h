@@ -13,6 +13,8 @@ namespace gpuopt {
 struct GivenLaunch {
   /// Throws Error for a malformed shape or value.
   explicit GivenLaunch(const EstimateArguments &Arguments);
+  /// Parts with Values, for a caller that takes no arrays. Throws Error if one is given.
+  LaunchSite withNumbers() const;
 
   LaunchSite Parts;
   std::map<std::string, std::vector<double>> Values; ///< An array has several.

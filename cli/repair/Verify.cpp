@@ -38,7 +38,7 @@ public:
       : Arguments(Arguments), Run(Run),
         Given(GivenLaunch(
                   {.Grid = Arguments.Grid, .Block = Arguments.Block, .Values = Arguments.Values})
-                  .Parts),
+                  .withNumbers()),
         Subjects(subjects()), Worker(Run.Gpu.value().Uuid),
         Builds(compilationsOf(Arguments.Run, Run, Arguments.Build, Arguments.Flags)) {}
 
