@@ -83,6 +83,7 @@ class RecordedTest(PageCase):
         for sample in ["filters-run", "filters-tune"]:
             page = self.open(sample)
             self.assertEqual(page.visible("#failed .prize b"), ["failed"])
+            self.assertIn("line 45 failed its trial", " ".join(page.visible(".at-roof .gist")))
             page.click("#failed summary")
             self.assertIn("it changes the kernel's output", page.visible("#failed dl")[0])
             self.assertEqual(page.visible("#failed .patch"), [])
