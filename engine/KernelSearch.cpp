@@ -85,11 +85,11 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
   unsigned Count = 0;
   double Best = 1;
   bool HasTimedCode = false;
-  Deadline Until = Tunes ? Wanted.FirstResultBy : Wanted.SearchUntil;
+  Deadline SearchEnd = Tunes ? Wanted.FirstResultBy : Wanted.SearchUntil;
   const auto Observe = [&](const Candidate &Next) {
     if (!Next.Step.OnlyLaunch && !std::exchange(HasTimedCode, true))
-      Until =
-          Deadline::in(std::max(Wanted.SearchUntil.left(), std::min(Until.left(), RestOfARound)));
+      SearchEnd = Deadline::in(
+          std::max(Wanted.SearchUntil.left(), std::min(SearchEnd.left(), RestOfARound)));
     Versions->learn(Next);
     Best = std::max(Best, Next.Twin ? 0 : Next.gain());
     Shared.Status.step(fmt::format("{} tried, the best gains {:.2f}x", ++Count, Best));
@@ -103,13 +103,13 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
                 .Lines = Tunes ? LinesOfTune : 1,
                 .OpensDoors = Tunes,
                 .MayRound = !Tunes || Shared.Options.Tuning->Allow != FixClass::Exact,
-                .IsOutOfTime = [&] { return Until.hasPassed(); },
+                .IsOutOfTime = [&] { return SearchEnd.hasPassed(); },
                 .Observe = Observe});
   Tried.begin();
   // The card would otherwise stand idle while the first candidates are compiled.
   const auto Samples = Wanted.Thorough ? sampleStalls(Replayed) : std::nullopt;
   Tried.finish();
-  if (Until.hasPassed() && (!Tunes || Tried.ranking().empty()))
+  if (SearchEnd.hasPassed() && (!Tunes || Tried.ranking().empty()))
     Report.Notes.push_back({"out-of-time", "the time ran out before all its fixes were tried. "
                                            "Raise --budget, or choose this kernel with -k."});
 

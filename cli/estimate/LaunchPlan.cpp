@@ -119,19 +119,12 @@ LaunchPlan::LaunchPlan(const KernelSource &Source, const GivenLaunch &Given)
   checkShape(Input.Shape);
   for (size_t Index = 0; Index < Source.Arguments.size(); ++Index) {
     const KernelArgument &Each = Source.Arguments[Index];
-    const auto Value = Given.Values.find(Each.Name);
-    if (Value != Given.Values.end() && Each.Kind == KernelArgument::Other) {
-      packArray(Each, Value->second);
-      continue;
-    }
-    if (Value != Given.Values.end() && Value->second.size() > 1)
-      throw Error(Each.Name + " is no array, and takes one number");
-    if (Value != Given.Values.end())
-      Site.Values[Each.Name] = Value->second.front();
+    if (const auto Value = Given.Values.find(Each.Name); Value != Given.Values.end())
+      packGiven(Each, Index, Value->second);
     // Recorded bytes stay as they are, but for pointers, which get a buffer unless they are null.
-    if (!Recorded || Recorded->Arguments.empty() || Value != Given.Values.end() ||
-        (Each.Kind == KernelArgument::Pointer &&
-         Scenario{.Arguments = Recorded->Arguments}.argument(Each.Offset, 64) != 0))
+    else if (!Recorded || Recorded->Arguments.empty() ||
+             (Each.Kind == KernelArgument::Pointer &&
+              Scenario{.Arguments = Recorded->Arguments}.argument(Each.Offset, 64) != 0))
       pack(Each, Index);
   }
 }
@@ -178,6 +171,16 @@ void LaunchPlan::pack(const KernelArgument &Each, size_t Index) {
     Packed.Bits = sim::addressOfBuffer(Index);
   Input.Arguments.resize(std::max<size_t>(Input.Arguments.size(), Each.Offset + Each.Bytes));
   changeArguments(Input.Arguments, {Packed});
+}
+
+void LaunchPlan::packGiven(const KernelArgument &Each, size_t Index,
+                           const std::vector<double> &Numbers) {
+  if (Each.Kind == KernelArgument::Other)
+    return packArray(Each, Numbers);
+  if (Numbers.size() > 1)
+    throw Error(Each.Name + " is no array, and takes one number");
+  Site.Values[Each.Name] = Numbers.front();
+  pack(Each, Index);
 }
 
 void LaunchPlan::packArray(const KernelArgument &Array, const std::vector<double> &Integers) {

@@ -46,6 +46,7 @@ public:
 private:
   void follow(const RecordedLaunch &Launch);
   void pack(const KernelArgument &Each, size_t Index);
+  void packGiven(const KernelArgument &Each, size_t Index, const std::vector<double> &Numbers);
   void packArray(const KernelArgument &Array, const std::vector<double> &Integers);
   bool isUnknownArray(const KernelArgument &Each) const;
 

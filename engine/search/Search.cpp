@@ -52,10 +52,12 @@ void Search::begin() {
 
 void Search::adopt(Candidate &Parent, std::vector<Candidate> Children) {
   std::set<std::string> Texts;
+  const auto IsKnown = [&](const std::string &Text) {
+    return BuiltTexts.contains(Text) || !Texts.insert(Text).second;
+  };
   for (Candidate &Each : Children) {
     const bool IsEdit = !Each.Twin && Each.Result.State == Evaluation::Waiting;
-    if (const std::string Text = fingerprintOf(Each.Texts);
-        IsEdit && (BuiltTexts.contains(Text) || !Texts.insert(Text).second))
+    if (IsEdit && IsKnown(fingerprintOf(Each.Texts)))
       continue;
     Each.Id = All.size();
     Each.Parent = &Parent;
