@@ -51,18 +51,31 @@ void Search::begin() {
 }
 
 void Search::adopt(Candidate &Parent, std::vector<Candidate> Children) {
-  std::set<std::string> Texts;
-  const auto IsKnown = [&](const std::string &Text) {
-    return BuiltTexts.contains(Text) || !Texts.insert(Text).second;
-  };
   for (Candidate &Each : Children) {
-    const bool IsEdit = !Each.Twin && Each.Result.State == Evaluation::Waiting;
-    if (IsEdit && IsKnown(fingerprintOf(Each.Texts)))
-      continue;
     Each.Id = All.size();
     Each.Parent = &Parent;
+    if (!Each.Twin && Each.Result.State == Evaluation::Waiting) {
+      std::vector<unsigned> &Orders = OrdersByText[fingerprintOf(Each.Texts)];
+      if (std::ranges::any_of(Orders, [&](unsigned Id) {
+            return All[Id].Parent == &Parent || All[Id].Result.State != Evaluation::Waiting;
+          }))
+        continue;
+      Orders.push_back(Each.Id);
+      OrdersById[Each.Id] = &Orders;
+    }
     All.push_back(std::move(Each));
   }
+}
+
+std::span<const unsigned> Search::ordersOf(const Candidate &Edit) const {
+  const auto Found = OrdersById.find(Edit.Id);
+  return Found == OrdersById.end() ? std::span<const unsigned>() : *Found->second;
+}
+
+void Search::settle(Candidate &Subject, Evaluation Result) {
+  for (const unsigned Id : ordersOf(Subject))
+    All[Id].Result = {Evaluation::Refused, "other steps came to the same text"};
+  Subject.Result = std::move(Result);
 }
 
 void Search::startJobs() {
@@ -82,12 +95,9 @@ void Search::startJobs() {
     // What is built long before it can be timed may no longer be wanted by then.
     if (Running.size() >= Plan.Jobs || Running.size() + Built.size() >= 2 * Plan.Jobs + 2)
       break;
-    // Two steps in either order often come to the same text. Both orders wait until one is built,
-    // since the other may never be worth building.
-    if (!Next->isTimed() && !Next->Twin && !BuiltTexts.insert(fingerprintOf(Next->Texts)).second) {
-      Next->Result = {Evaluation::Refused, "other steps came to the same text"};
+    const auto IsStarted = [&](unsigned Id) { return Started.contains(Id); };
+    if (!Next->isTimed() && std::ranges::any_of(ordersOf(*Next), IsStarted))
       continue;
-    }
     Job &Work = Running.emplace_back(Next);
     if (Next->isTimed()) {
       Expanded.insert(Next->Id);
@@ -116,11 +126,11 @@ bool Search::collect() {
            } catch (const std::exception &Cause) {
              // A candidate whose children cannot be made still stands.
              if (IsBuild)
-               Subject.Result = {Evaluation::Rejected, Cause.what()};
+               settle(Subject, {Evaluation::Rejected, Cause.what()});
              return true;
            }
            if (IsBuild && isSameProgram(Subject.Image, Subject.Parent->Image))
-             Subject.Result = {Evaluation::SameCode, "the compiler makes the same code of it"};
+             settle(Subject, {Evaluation::SameCode, "the compiler makes the same code of it"});
            else if (IsBuild)
              Built.push_back(&Subject);
            return true;
@@ -129,14 +139,18 @@ bool Search::collect() {
 
 void Search::evaluateNext() {
   const Prospects Odds(All, Plan);
-  std::erase_if(Built, [&](const Candidate *Each) { return !Odds.ofBuilding(*Each); });
+  // What is no longer worth timing may become so again, or in another order of its steps.
+  for (const Candidate *Each : Built)
+    if (!Odds.ofBuilding(*Each))
+      Started.erase(Each->Id);
+  std::erase_if(Built, [&](const Candidate *Each) { return !Started.contains(Each->Id); });
   if (Built.empty())
     return;
   const auto Next = std::ranges::max_element(
       Built, {}, [&](const Candidate *Each) { return Odds.ofBuilding(*Each); });
   Candidate &Subject = **Next;
   Built.erase(Next);
-  Subject.Result = Evaluator.evaluate(Subject, Precision::Screen);
+  settle(Subject, Evaluator.evaluate(Subject, Precision::Screen));
   if (Subject.Result.OnlyDiffers && relax(Subject))
     Subject.Result = Evaluator.evaluate(Subject, Precision::Screen);
   Plan.Observe(Subject);

@@ -7,7 +7,9 @@
 #include <functional>
 #include <future>
 #include <list>
+#include <map>
 #include <set>
+#include <span>
 #include <stop_token>
 
 namespace gpuopt {
@@ -86,6 +88,8 @@ private:
   void startJobs();
   bool collect();
   void adopt(Candidate &Parent, std::vector<Candidate> Children);
+  std::span<const unsigned> ordersOf(const Candidate &Edit) const;
+  void settle(Candidate &Subject, Evaluation Result);
   void evaluateNext();
   void stop();
 
@@ -94,7 +98,10 @@ private:
   SearchPlan Plan;
   std::deque<Candidate> All;
   std::set<unsigned> Started, Expanded, Confirmed;
-  std::set<std::string> BuiltTexts;
+  /// Two steps in either order often come to the same text, and only one order may be worth trying.
+  /// So the candidates of one text are started one at a time, and the first result ends the rest.
+  std::map<std::string, std::vector<unsigned>> OrdersByText;
+  std::map<unsigned, const std::vector<unsigned> *> OrdersById;
   std::vector<Candidate *> Built;
   std::string Obstacle;
   std::stop_source Stop;

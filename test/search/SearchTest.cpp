@@ -7,6 +7,9 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <random>
 #include <thread>
 
 namespace gpuopt {
@@ -18,7 +21,12 @@ struct FakeKernel : CandidateSource, CandidateEvaluator {
   std::map<std::string, double> Gains; ///< By text. Any other takes twice as long as the original.
   std::set<std::string> Wrong, Broken, Endless;
   std::map<std::string, double> FinalGains;
+  std::map<std::string, std::string> Awaits; ///< A text's compile ends after the other's began.
+  std::map<std::string, std::chrono::microseconds> CompileTimes;
   std::vector<std::string> Timed;
+  std::set<std::string> Begun;
+  std::mutex BegunLock;
+  std::condition_variable OneBegan;
   std::atomic<unsigned> Building = 0, MostBuilding = 0;
 
   static std::string textOf(const Candidate &Each) {
@@ -38,9 +46,22 @@ struct FakeKernel : CandidateSource, CandidateEvaluator {
     return All;
   }
 
+  void compile(const std::string &Text) {
+    {
+      std::unique_lock Held(BegunLock);
+      Begun.insert(Text);
+      OneBegan.notify_all();
+      if (Awaits.contains(Text))
+        EXPECT_TRUE(OneBegan.wait_for(Held, std::chrono::minutes(1),
+                                      [&] { return Begun.contains(Awaits.at(Text)); }));
+    }
+    std::this_thread::sleep_for(CompileTimes.contains(Text) ? CompileTimes.at(Text)
+                                                            : std::chrono::milliseconds(2));
+  }
+
   BuiltTwin build(const Candidate &Wanted, const BuiltTwin & /*Parents*/) override {
     MostBuilding = std::max<unsigned>(MostBuilding, ++Building);
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    compile(textOf(Wanted));
     --Building;
     if (Endless.contains(textOf(Wanted)))
       Subprocess({"sleep", "600"}).finish(Seconds(600));
@@ -103,6 +124,31 @@ TEST_F(Searching, ATextThatIsNotWorthBuildingInOneOrderIsBuiltInTheOther) {
   Kernel.Gains = {{"a", 0.95}, {"b", 1.05}, {"ab", 4}};
   Plan.Jobs = 1;
   EXPECT_EQ(best(), "ab");
+}
+
+TEST_F(Searching, ATextThatWasBuiltAndGivenUpInOneOrderIsTimedInTheOther) {
+  Kernel.Promises = {{'a', 3}, {'b', 1.1}};
+  Kernel.Gains = {{"a", 0.95}, {"b", 1.05}, {"ab", 4}};
+  // So 'a' is built on top of 'b', and is then seen to gain nothing by itself.
+  Kernel.Awaits = {{"a", "ab"}};
+  Kernel.CompileTimes = {{"ab", std::chrono::milliseconds(50)}};
+  EXPECT_EQ(best(), "ab");
+  EXPECT_EQ(std::ranges::count(Kernel.Timed, "ab"), 1);
+}
+
+TEST_F(Searching, TheWinnerDoesNotDependOnWhichCompileEndsFirst) {
+  Kernel.Promises = {{'a', 3}, {'b', 1.1}, {'c', 1.5}};
+  Kernel.Gains = {{"a", 0.95}, {"b", 1.05}, {"c", 1.1}, {"ab", 4}, {"bc", 1.15}, {"abc", 5}};
+  for (unsigned Seed = 0; Seed < 40; ++Seed) {
+    std::mt19937 Random(Seed);
+    for (const char *Text : {"a", "b", "c", "ab", "ac", "bc", "abc"})
+      Kernel.CompileTimes[Text] = std::chrono::microseconds(Random() % 15'000);
+    Plan.Jobs = 1 + Seed % 4;
+    Tried.reset();
+    Kernel.Timed.clear();
+    EXPECT_EQ(best(), "abc") << "seed " << Seed;
+    EXPECT_EQ(std::set(Kernel.Timed.begin(), Kernel.Timed.end()).size(), Kernel.Timed.size());
+  }
 }
 
 TEST_F(Searching, OfTwoThatAreLevelTheSmallerEditWins) {
