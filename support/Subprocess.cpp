@@ -97,10 +97,10 @@ Subprocess::~Subprocess() {
   }
 }
 
-bool Subprocess::receive(Deadline Until) {
+bool Subprocess::receive(Deadline Until, short Awaited) {
   if (DataSocket < 0 && DiagnosticPipe < 0)
     return false;
-  std::array<pollfd, 2> Streams{{{DataSocket, POLLIN, 0}, {DiagnosticPipe, POLLIN, 0}}};
+  std::array<pollfd, 2> Streams{{{DataSocket, Awaited, 0}, {DiagnosticPipe, POLLIN, 0}}};
   const double LeftMs = 1000 * Seconds(Until - Clock::now()).count();
   if (LeftMs <= 0)
     throw Error(Name + " did not finish in time");
@@ -111,7 +111,7 @@ bool Subprocess::receive(Deadline Until) {
   if (poll(Streams.data(), Streams.size(), static_cast<int>(std::min(LeftMs + 1, PatienceMs))) <= 0)
     return true;
   auto Drain = [](const pollfd &Stream, int &Descriptor, std::string &Into) {
-    if (Stream.revents == 0)
+    if ((Stream.revents & ~POLLOUT) == 0)
       return;
     std::array<char, 65536> Buffer;
     const ssize_t Got = read(Descriptor, Buffer.data(), Buffer.size());
@@ -144,15 +144,15 @@ std::string Subprocess::ask(const std::string &Line, Seconds Limit) {
   const Deadline Until = Clock::now() + Limit;
   const std::string Message = Line + "\n";
   for (std::string_view Rest = Message; !Rest.empty();) {
-    const ssize_t Put = send(DataSocket, Rest.data(), Rest.size(), MSG_NOSIGNAL);
-    if (Put < 0 && errno != EINTR)
+    const ssize_t Put = send(DataSocket, Rest.data(), Rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (Put < 0 && (errno != EAGAIN || !receive(Until, POLLIN | POLLOUT)))
       break;
     Rest.remove_prefix(std::max<ssize_t>(Put, 0));
   }
   size_t End = 0;
   for (size_t Searched = 0; (End = Output.find('\n', Searched)) == std::string::npos;) {
     Searched = Output.size();
-    if (!receive(Until))
+    if (!receive(Until, POLLIN))
       throw Error(reap().value_or(Name + " ended without an answer"));
   }
   std::string Answer = Output.substr(0, End);
@@ -163,7 +163,7 @@ std::string Subprocess::ask(const std::string &Line, Seconds Limit) {
 std::string Subprocess::finish(Seconds Limit) {
   const Deadline Until = Clock::now() + Limit;
   shutdown(DataSocket, SHUT_WR);
-  while (receive(Until)) {
+  while (receive(Until, POLLIN)) {
   }
   if (const std::optional<std::string> Failure = reap())
     throw Error(*Failure);

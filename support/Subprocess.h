@@ -40,8 +40,9 @@ public:
 private:
   using Deadline = std::chrono::time_point<std::chrono::steady_clock, Seconds>;
 
-  /// Takes in what the child writes next. Returns false once it has closed both streams.
-  bool receive(Deadline Until);
+  /// Takes in what the child writes next, or waits for its socket's Awaited events of poll. Returns
+  /// false once it has closed both streams.
+  bool receive(Deadline Until, short Awaited);
   /// Collects the ended child, and describes its end unless that was a success.
   std::optional<std::string> reap();
 

@@ -75,6 +75,12 @@ TEST(Subprocess, SaysHowAChildEnded) {
   EXPECT_EQ(Subprocess({"cat"}).ask("one line", Seconds(60)), "one line");
 }
 
+TEST(Subprocess, ALongQuestionNeitherOutlastsItsLimitNorBlocksTheAnswer) {
+  const std::string Long(8 << 20, 'x');
+  EXPECT_THROW(Subprocess({"sleep", "600"}).ask(Long, Seconds(0.05)), Error);
+  EXPECT_TRUE(Subprocess({"cat"}).ask(Long, Seconds(60)) == Long);
+}
+
 TEST(Foreground, LeavesSigpipeFatalForTheNextCommand) {
   std::signal(SIGPIPE, SIG_DFL);
   EXPECT_EQ(runInForeground({"true"}, {}), 0);
