@@ -59,6 +59,14 @@ TEST(Nvcc, LeavesLinkTimeOptimisationOutOfItsOwnBuilds) {
     EXPECT_THAT(nvcc("-arch=sm_90 -dc " + Option).OwnOptions, ElementsAre("--device-c")) << Option;
 }
 
+TEST(Nvcc, KeepsTheValueOfAnOptionThatItDoesNotKnow) {
+  EXPECT_THAT(
+      nvcc("-forward-unknown-to-host-compiler --from-the-future 3 -Wall other.o -pipe").OwnOptions,
+      testing::IsSupersetOf({"--from-the-future", "3", "-Wall", "-pipe"}));
+  EXPECT_THAT(nvcc("-forward-unknown-to-host-compiler -Wall other.o -pipe").OwnOptions,
+              testing::Each(testing::StartsWith("-")));
+}
+
 TEST(Nvcc, TakesEverySpellingOfAValue) {
   for (const char *Options : {"-Ix -Iy", "-I x -I y", "-I=x,y", "-Ix,y", "--include-path x,y",
                               "--include-path=x --include-path y", "'-I\"x\",y'"})
