@@ -52,7 +52,7 @@ Word bitsOf(double Value, Type As) {
   return (Single >> 16 & 0x8000) | std::clamp<Signed>(Size, 0, 0x7c00);
 }
 
-enum Modifier : unsigned { Down = 1, Up = 2, Nearest = 4, Whole = 8, Saturates = 16 };
+enum Modifier : unsigned { Down = 1, Up = 2, Nearest = 4, Whole = 8, Saturates = 16, Clamps = 32 };
 
 template <auto Compute> void onReals(const Step &At, Lanes *File, LaneMask Active) {
   const Type As = At.As;
@@ -69,9 +69,22 @@ template <auto Compute> void onReals(const Step &At, Lanes *File, LaneMask Activ
   });
 }
 
+/// The integer of type To that is nearest to Value.
+Word saturated(__int128_t Value, Type To) {
+  const bool IsSigned = To.Class == 's';
+  const __int128_t Limit = __int128_t{1} << (To.Bits - IsSigned);
+  return static_cast<Word>(std::clamp(Value, IsSigned ? -Limit : 0, Limit - 1));
+}
+
+/// Value has been widened.
+__int128_t integerOf(Word Value, Type As) {
+  return As.Class == 's' ? __int128_t{static_cast<Signed>(Value)} : __int128_t{Value};
+}
+
 Word convert(const Step &At, Word Value) {
   if (!At.As.isFloat() && !At.Result.isFloat())
-    return At.Result.widened(Value);
+    return (At.Mode & Saturates) != 0 ? saturated(integerOf(Value, At.As), At.Result)
+                                      : At.Result.widened(Value);
   double Real = At.As.isFloat()      ? realOf(Value, At.As)
                 : At.As.Class == 's' ? static_cast<double>(static_cast<Signed>(Value))
                                      : static_cast<double>(Value);
@@ -82,10 +95,9 @@ Word convert(const Step &At, Word Value) {
                                       : std::trunc(Real);
   if (At.Result.isFloat())
     return bitsOf((At.Mode & Saturates) != 0 ? std::clamp(Real, 0.0, 1.0) : Real, At.Result);
-  const bool IsSigned = At.Result.Class == 's';
-  const double Limit = std::exp2(std::min(At.Result.Bits - IsSigned, 62U));
-  return std::isnan(Real) ? 0
-                          : static_cast<Signed>(std::clamp(Real, IsSigned ? -Limit : 0, Limit - 1));
+  return std::isnan(Real)
+             ? 0
+             : saturated(static_cast<__int128_t>(std::clamp(Real, -0x1p64, 0x1p64)), At.Result);
 }
 
 void convertAll(const Step &At, Lanes *File, LaneMask Active) {
@@ -214,6 +226,15 @@ Word highProduct(const Step &At, Word A, Word B) {
   return Product >> At.As.Bits;
 }
 
+Word product24(const Step &At, Word A, Word B) {
+  const Type Low{At.As.Class, 24};
+  return Low.widened(A) * Low.widened(B);
+}
+
+Word funnelled(const Step &At, Word Shift) {
+  return (At.Mode & Clamps) != 0 ? std::min<Word>(Shift & UINT32_MAX, 32) : Shift & 31;
+}
+
 Word permute(Word Both, Word Choices) {
   Word Result = 0;
   for (unsigned Byte = 0; Byte < 4; ++Byte, Choices >>= 4) {
@@ -270,7 +291,10 @@ const Table &onIntegers() {
       {"add", WORDS(A + B)},
       {"sub", WORDS(A - B)},
       {"mul", WORDS(A * B)},
-      {"mul24", WORDS(A * B)},
+      {"add.sat", WORDS(saturated(integerOf(A + B, At.As), At.As))},
+      {"sub.sat", WORDS(saturated(integerOf(A - B, At.As), At.As))},
+      {"mul24", WORDS(product24(At, A, B))},
+      {"mul24.hi", WORDS(product24(At, A, B) >> 16)},
       {"mad", WORDS(A * B + C)},
       {"mul.hi", WORDS(highProduct(At, A, B))},
       {"mad.hi", WORDS(highProduct(At, A, B) + C)},
@@ -288,8 +312,8 @@ const Table &onIntegers() {
       {"shr", WORDS(At.As.Class == 's' ? static_cast<Signed>(A) >> amount(B)
                     : isBeyondWord(B)  ? 0
                                        : A >> amount(B))},
-      {"shf.l", WORDS((B << 32 | A) << (C & 31) >> 32)},
-      {"shf.r", WORDS((B << 32 | A) >> (C & 31))},
+      {"shf.l", WORDS((B << 32 | A) << funnelled(At, C) >> 32)},
+      {"shf.r", WORDS((B << 32 | A) >> funnelled(At, C))},
       {"bfe",
        WORDS((Type{At.As.Class, std::clamp<unsigned>(C & 255, 1, 64)}.widened(A >> amount(B))))},
       {"bfi", WORDS((B & ~(lowBits(D) << amount(C))) | (A & lowBits(D)) << amount(C))},
@@ -331,7 +355,7 @@ const Table &onFloats() {
 unsigned modifiersOf(const PtxInstruction &Text) {
   static const std::map<std::string_view, unsigned> Named{
       {"rm", Down},   {"rmi", Down | Whole}, {"rpi", Up | Whole}, {"rni", Nearest | Whole},
-      {"rzi", Whole}, {"sat", Saturates}};
+      {"rzi", Whole}, {"sat", Saturates},    {"clamp", Clamps}};
   unsigned All = 0;
   for (const std::string_view Part : Text.Parts)
     if (const auto Found = Named.find(Part); Found != Named.end())
