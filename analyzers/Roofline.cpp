@@ -120,10 +120,12 @@ std::optional<Roofline> rooflineOf(const Evidence &Measured) {
       Level.Utilisation = Need->Us / Measured.TimeUs;
     Roof.Levels.push_back(Level);
   }
-  if (const std::optional<double> Peak = rateOf(Measured.Gpu, IssuesPerCycle))
-    Roof.Instructions = {Counted.Instructions,
-                         Hardware.WarpInstructions ? Basis::Hardware : Basis::Modelled,
-                         Counted.Instructions / Measured.TimeUs / 1000, *Peak};
+  if (const std::optional<double> Peak = rateOf(Measured.Gpu, IssuesPerCycle)) {
+    const double Issued = Hardware.WarpInstructions.value_or(
+        std::min(Counted.Instructions, *Peak * Measured.TimeUs * 1000));
+    Roof.Instructions = {Issued, Hardware.WarpInstructions ? Basis::Hardware : Basis::Modelled,
+                         Issued / Measured.TimeUs / 1000, *Peak};
+  }
   return Roof;
 }
 

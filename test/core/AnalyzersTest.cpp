@@ -176,6 +176,14 @@ TEST(Roofline, SaysWhichLevelsAreModelled) {
   EXPECT_DOUBLE_EQ(rooflineOf(Measured)->Utilisation.value(), 0.88);
 }
 
+TEST(Roofline, ACountOfInstructionsThatIsTooHighStopsAtTheRoof) {
+  Evidence Measured = streaming();
+  Measured.Gpu.ClockMHz = 1000;
+  Measured.Counted.value().Instructions = 1e12;
+  const InstructionRate Rate = rooflineOf(Measured).value().Instructions.value();
+  EXPECT_DOUBLE_EQ(Rate.GigaPerSecond, 4.0 * Hopper.Multiprocessors);
+}
+
 TEST(RemovedCost, AModelledGainStopsAtTheNextRoof) {
   Evidence Measured = streaming();
   EXPECT_EQ(modelledGain(Measured, {.L1Wavefronts = 9e7})->Value, 1);
