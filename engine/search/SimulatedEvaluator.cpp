@@ -64,9 +64,7 @@ Evaluation SimulatedEvaluator::evaluate(const Candidate &Built, Precision /*How*
   try {
     SimulatedKernel Fixed(Built.Image);
     Fixed.simulate(Control.Input, Gpu);
-    // Another launch gives the first block other work, which made-up data cannot judge.
-    const bool IsComparable = Built.LaunchChanges.empty() && Fixed.Twin.Image.Rearranged.empty();
-    if (IsComparable && computesOtherwise(Fixed))
+    if (Fixed.Twin.Image.Rearranged.empty() && computesOtherwise(Fixed))
       return {Evaluation::Wrong, "it changes the kernel's output"};
     const double Value = Control.TimeUs / Fixed.TimeUs;
     const double Share = SpreadOfGain + SpreadOfADoubt * (!Gpu.Checked + Control.followsData());

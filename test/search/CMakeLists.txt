@@ -1,2 +1,2 @@
 gpuopt_unit_test(search ApplyingTest.cpp LineDiffTest.cpp RelaunchTest.cpp SearchTest.cpp
-  USES gpuopt_engine)
+  SimulatedEvaluatorTest.cpp USES gpuopt_engine)
