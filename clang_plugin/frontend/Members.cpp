@@ -75,7 +75,8 @@ private:
       if (Field->isBitField())
         continue;
       Member Part = within(Whole, Field->getType(), Context.getFieldOffset(Field) / 8, Field);
-      if (Inner || (isLibraryCode(Record) && Field->getAccess() != AS_public)) {
+      const bool IsHidden = Field->getAccess() != AS_public || Field->getName().starts_with("__");
+      if (Inner || (isLibraryCode(Record) && IsHidden)) {
         StringRef Name = Field->getName().trim('_');
         Name.consume_front("m_");
         add(Part, Name.empty() ? Inner.value_or("member") : Name.str());
