@@ -14,6 +14,8 @@
 namespace gpuopt {
 
 constexpr unsigned WarpSize = 32;
+/// The shared memory that a block may have on every card, unless the program asks for more.
+constexpr unsigned MostSharedBytes = 48 << 10;
 
 template <class Enum> constexpr std::string_view nameOf(Enum Value) {
   return namesOf(Value).at(static_cast<size_t>(Value));

@@ -23,6 +23,10 @@ struct Observed {
   std::string Bound;                 ///< As in Roofline. Empty if it is not known.
   std::optional<double> Utilisation; ///< Of the nearest roof.
 
+  /// True if DRAM is its nearest roof, and it uses this share of it.
+  bool fillsDram(double Share) const { return Bound == "dram" && Utilisation >= Share; }
+  bool isNearNoRoof() const { return Bound == "latency"; }
+
   void fields(auto &F) {
     F("launch", Launch)("arguments", Arguments)("shapes", Shapes);
     F("steady_arguments", SteadyArguments)("buffer_bytes", BufferBytes)("device", Gpu);

@@ -10,9 +10,6 @@ constexpr double HotShare = 0.15;
 /// The roofs are timed peaks, of which tuned kernels reach 80% to 95%.
 constexpr double AtARoof = 0.8;
 
-/// CUDA's limit for a block's static shared memory.
-constexpr unsigned MostSharedBytes = 48 << 10;
-
 /// The widest load or store that every card has, as of a float4.
 constexpr unsigned WidestBytes = 16;
 

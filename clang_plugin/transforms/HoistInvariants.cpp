@@ -163,7 +163,7 @@ void hoistInvariants(const KernelCode &Kernel, Offers &Out) {
   }
   addTwinDivisions(Kernel, Divisors);
   const Observed *Seen = Kernel.seen();
-  if (Seen && Seen->Bound == "dram" && Seen->Utilisation >= 0.8)
+  if (Seen && Seen->fillsDram(0.8))
     return;
   if (!Calls.empty())
     Out.add("lift=calls", [&](Draft &Edit) {
@@ -176,7 +176,7 @@ void hoistInvariants(const KernelCode &Kernel, Offers &Out) {
       Edit.advise("divide 1 by " + Texts + " before the loop, and multiply by that in it");
       Edit.loosen(FixClass::Rounding);
       Edit.assume("1 divided by " + Texts + " neither overflows nor underflows");
-      Edit.promise(Seen && Seen->Bound != "latency" ? 1.4 : 1.15);
+      Edit.promise(Seen && !Seen->isNearNoRoof() ? 1.4 : 1.15);
     });
   offerBlockTable(Kernel, Out);
   if (Out.All.empty() && Kernel.lead())

@@ -328,7 +328,7 @@ void loadAhead(const KernelCode &Kernel, Offers &Out) {
     Out.add(fmt::format("batch={}", Turns), [&](Draft &Edit) {
       writeBatches(Kernel, Chosen, Turns, Edit);
       keepLaunchable(Kernel, Edit);
-      const bool Waits = Seen && Seen->Bound == "latency";
+      const bool Waits = Seen && Seen->isNearNoRoof();
       Edit.promise(HasFewThreads ? 1.5 + Turns / 16.0 : Waits ? 1.25 : 1.04);
     });
   }

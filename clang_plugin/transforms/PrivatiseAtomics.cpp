@@ -6,7 +6,7 @@
 namespace gpuopt::transform {
 namespace {
 
-constexpr int64_t MostCopyBytes = 32 << 10, StaticSharedLimit = 48 << 10;
+constexpr int64_t MostCopyBytes = 32 << 10;
 /// The entries of a copy, where nothing shows the table's size.
 constexpr int64_t UnknownBins = 1024;
 /// A table that is larger than its copy by more than this mostly misses it.
@@ -105,7 +105,7 @@ std::vector<Table> tablesOf(const KernelCode &Kernel, bool Strides) {
   const int64_t Taken = Seen ? Seen->Uses.StaticSharedBytes + Seen->Launch.DynamicSharedBytes : 0;
   for (Table &Each : Tables) {
     const int64_t Fits =
-        std::min(MostCopyBytes, StaticSharedLimit - Taken) / std::ssize(Tables) /
+        std::min(MostCopyBytes, int64_t{MostSharedBytes} - Taken) / std::ssize(Tables) /
         Kernel.context().getTypeSizeInChars(Each.Entries[0].Update.type()).getQuantity();
     const int64_t Likely = likelyBinsOf(Kernel, Each.Entries[0]);
     Each.Bins = Likely <= Fits * MostExcess ? std::min(Likely, Fits) : 0;

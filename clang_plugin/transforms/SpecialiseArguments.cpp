@@ -95,8 +95,7 @@ double promiseOf(const Observed &Seen, const Steering &Uses, const std::vector<U
 
 void specialiseArguments(const KernelCode &Kernel, Offers &Out) {
   const Observed *Seen = Kernel.seen();
-  if (!Seen || hasFastPath(Kernel) ||
-      (Seen->Bound == "dram" && Seen->Utilisation >= AtARoof && Seen->Uses.LocalBytes == 0))
+  if (!Seen || hasFastPath(Kernel) || (Seen->fillsDram(AtARoof) && Seen->Uses.LocalBytes == 0))
     return;
   const Steering Uses(Kernel);
   const std::vector<Usual> All = steadySteerersOf(Kernel, Uses);
@@ -129,7 +128,7 @@ void specialiseArguments(const KernelCode &Kernel, Offers &Out) {
       std::vector<std::string> Values;
       for (const Usual &Each : Used)
         Values.push_back(Each.Name + " is " + Each.valueText(Kernel.context()));
-      Edit.advise(fmt::format("add a fast path for when {}, as in every recorded launch{}",
+      Edit.advise(fmt::format("add a fast path for when {}, as in every launch seen{}",
                               llvm::join(Values, ", "),
                               Unrolled.empty() ? "" : ", and unroll the loops over local arrays"));
       Edit.promise(1 + Share * (promiseOf(*Seen, Uses, Used) - 1));

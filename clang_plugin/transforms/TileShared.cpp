@@ -8,8 +8,8 @@ namespace {
 using namespace tiling;
 
 constexpr int64_t FewestTurns = 16;
-/// Under the 48 KiB that a block may declare.
-constexpr uint64_t MostSharedBytes = 44 << 10;
+/// This leaves room for the kernel's other shared variables.
+constexpr uint64_t MostTileBytes = MostSharedBytes - (4 << 10);
 /// How many values a thread's outputs may keep in registers together.
 constexpr uint64_t MostKeptValues = 64;
 /// How many values of the next tiles a thread may hold.
@@ -49,11 +49,11 @@ uint64_t prefetchedValuesOf(const TilePlan &Plan, const TileShape &Shape) {
 /// Halves the tiles' depth until they fit. Every thread must still have an element to load.
 bool fit(const TilePlan &Plan, TileShape &Shape) {
   const unsigned Threads = Shape.Threads[0] * Shape.Threads[1];
-  while ((sharedBytesOf(Plan, Shape) > MostSharedBytes ||
+  while ((sharedBytesOf(Plan, Shape) > MostTileBytes ||
           prefetchedValuesOf(Plan, Shape) > MostPrefetchedValues) &&
          Shape.Turns > 4)
     Shape.Turns /= 2;
-  return sharedBytesOf(Plan, Shape) <= MostSharedBytes &&
+  return sharedBytesOf(Plan, Shape) <= MostTileBytes &&
          llvm::all_of(Plan.Tiles, [&](const Tile &Each) {
            return !Each.Axis || Shape.Turns * Shape.covered(*Each.Axis) % Threads == 0;
          });

@@ -54,7 +54,7 @@ std::string linesOf(const KernelCode &Kernel, const std::vector<const ForStmt *>
 
 void unroll(const KernelCode &Kernel, Offers &Out) {
   const Observed *Seen = Kernel.seen();
-  if (Seen && Seen->Bound == "dram" && Seen->Utilisation >= 0.8)
+  if (Seen && Seen->fillsDram(0.8))
     return;
   const Sizes Size(Kernel);
   const auto IsConstant = [&](const Stmt &Loop) {
@@ -82,7 +82,7 @@ void unroll(const KernelCode &Kernel, Offers &Out) {
           ByFactor[Factor].push_back(Loop);
     }
   }
-  const double Gain = Seen && Seen->Bound == "latency" ? 1.12 : 1.05;
+  const double Gain = Seen && Seen->isNearNoRoof() ? 1.12 : 1.05;
   if (!Whole.empty())
     Out.add("factor=all", [&](Draft &Edit) {
       for (const ForStmt *Each : Whole)

@@ -20,7 +20,7 @@ constexpr uint64_t HalfStagingBytes = uint64_t{4} << 20;
 
 Tools::Tools(const Gpu &Card)
     : ResidentBlocks(Card.Info.Multiprocessors * Card.Info.ThreadsPerMultiprocessor / BlockThreads),
-      MostSharedBytes(
+      OptInSharedBytes(
           deviceAttribute(Card.Handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
       Code(loadModule(embedded::ToolsSm75, "gpuopt's kernels, which need sm_75 or later")),
       Digest(functionIn(Code, "digest")), DigestUnordered(functionIn(Code, "digestUnordered")),
@@ -32,7 +32,7 @@ Tools::Tools(const Gpu &Card)
       Scratch(std::max(3 * Card.Info.L2Bytes, uint64_t{16} << 20)),
       Staging(makePinned(2 * HalfStagingBytes)), Opened(makePinned(sizeof Ticket)) {
   GPUOPT_CU(cuFuncSetAttribute)(SoilShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                static_cast<int>(MostSharedBytes));
+                                static_cast<int>(OptInSharedBytes));
   openGate();
 }
 
@@ -96,9 +96,9 @@ void Tools::inspectGuard(CUdeviceptr Data, uint64_t Bytes, uint32_t Pattern,
 }
 
 void Tools::soilShared(uint32_t Pattern) const {
-  uint32_t Words = MostSharedBytes / sizeof Pattern;
+  uint32_t Words = OptInSharedBytes / sizeof Pattern;
   std::array<void *, 2> Arguments{&Words, &Pattern};
-  GPUOPT_CU(cuLaunchKernel)(SoilShared, ResidentBlocks, 1, 1, BlockThreads, 1, 1, MostSharedBytes,
+  GPUOPT_CU(cuLaunchKernel)(SoilShared, ResidentBlocks, 1, 1, BlockThreads, 1, 1, OptInSharedBytes,
                             nullptr, Arguments.data(), nullptr);
 }
 

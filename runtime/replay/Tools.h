@@ -76,7 +76,7 @@ private:
   unsigned blocksFor(uint64_t Items) const;
 
   unsigned ResidentBlocks;
-  unsigned MostSharedBytes;
+  unsigned OptInSharedBytes;
   Module Code;
   CUfunction Digest, DigestUnordered, Survey, Compare, NoteMoves, Change, FillGuard, InspectGuard;
   CUfunction SoilShared, Transpose, Gate, Nothing;

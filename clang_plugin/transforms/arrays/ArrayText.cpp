@@ -6,9 +6,6 @@
 namespace gpuopt::transform {
 namespace {
 
-/// What a block may have, static and dynamic together, unless the program asks for more.
-constexpr uint64_t MostSharedBytes = 48 << 10;
-
 const Stmt *userOf(const KernelCode &Kernel, const Stmt &Part) {
   const Stmt *Above = Kernel.parentOf(Part);
   while (isa_and_nonnull<ParenExpr, ImplicitCastExpr>(Above))

@@ -27,7 +27,7 @@ double speedOf(const Observed &Seen, const LaunchShape &Launch) {
 bool isAtTheRoof(const KernelCode &Kernel) {
   const Observed *Seen = Kernel.seen();
   const bool IsSearch = !Kernel.lead() || Kernel.lead()->Kind == Fault::UntriedLaunch;
-  return IsSearch && Seen && Seen->Bound == "dram" && Seen->Utilisation >= RoofShare;
+  return IsSearch && Seen && Seen->fillsDram(RoofShare);
 }
 
 double gainFromResidency(const Observed &Seen, const LaunchShape &New) {

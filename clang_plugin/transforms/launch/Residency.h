@@ -5,8 +5,6 @@
 
 namespace gpuopt::transform {
 
-/// What a block may have on every card, unless the program asks for more.
-constexpr unsigned MostSharedBytes = 48 * 1024;
 constexpr unsigned MostThreadsInBlock = 1024;
 /// The gain promised for a launch that looks no better than the old one, so that it is still tried.
 constexpr double SlightGain = 1.03;

@@ -224,7 +224,7 @@ bool isInLoop(const Survey &Code, const Stmt &Part) {
 bool fillsMemoryBus(const KernelCode &Kernel) {
   constexpr double NearlyFull = 0.85;
   const Observed *Seen = Kernel.seen();
-  return Seen && Seen->Bound == "dram" && Seen->Utilisation > NearlyFull;
+  return Seen && Seen->fillsDram(NearlyFull);
 }
 
 } // namespace gpuopt::transform

@@ -5,8 +5,6 @@
 namespace gpuopt::transform::merging {
 namespace {
 
-/// CUDA's limit on the shared memory that a kernel declares.
-constexpr int64_t MostStaticSharedBytes = 48 << 10;
 /// Copies of a larger local array would not stay in registers.
 constexpr int64_t MostLocalBytes = 512;
 
@@ -112,7 +110,7 @@ void Copies::requireSharedFits() const {
       throw Refusal("a second copy of its shared memory would not be aligned");
     Bytes += llvm::alignTo(bytesOf(*Each) * (Arrays.contains(Each) ? Merged.Factor : 1), 16);
   }
-  if (Bytes > MostStaticSharedBytes)
+  if (Bytes > MostSharedBytes)
     throw Refusal("a copy of its shared memory for each block would take more than 48 KiB");
 }
 

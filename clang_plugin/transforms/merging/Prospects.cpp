@@ -23,7 +23,7 @@ Prospects::Prospects(const KernelCode &Kernel) : WasSeen(Kernel.seen() != nullpt
     LifetimeUs = Seen->TimeUs / std::max(Waves, 1.0);
   if (Seen->Utilisation.value_or(0) > 0)
     Utilisation = std::min(*Seen->Utilisation, 1.0);
-  IsAtRoof = Seen->Bound == "dram" && Utilisation > RoofUtilisation;
+  IsAtRoof = Seen->fillsDram(RoofUtilisation);
 }
 
 bool Prospects::canSpare(unsigned Factor, const Savings &Saved) const {
