@@ -61,7 +61,9 @@ void estimateKernel(Compiler &Tools, const Compilations &Builds, const Path &Uni
   Builder Compilers(Builds, Tools);
   KernelVersions Versions({Recipe, Source, Command, Builds.requestOf(Command), {}, true}, Compilers,
                           Tools, nullptr);
-  Versions.follow(Diagnoses, observedOf(Source, Modelled, Report.Roof), false);
+  Observed Seen = observedOf(Source, Modelled, Report.Roof);
+  Seen.SteadyArguments = Original.Plan.steadyArguments();
+  Versions.follow(Diagnoses, std::move(Seen), false);
   SimulatedEvaluator Model(Control, Gpu);
   Search Tried({.Image = Control.Twin}, Versions, Model, {.Jobs = Compiler::cores()});
   Tried.finish();

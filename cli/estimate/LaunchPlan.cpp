@@ -1,6 +1,7 @@
 #include "cli/estimate/LaunchPlan.h"
 
 #include "analyzers/Evaluator.h"
+#include "support/Subprocess.h"
 #include "support/Symbols.h"
 
 #include <fmt/core.h>
@@ -211,9 +212,9 @@ void LaunchPlan::requireAllFor(const sim::Program &Kernel, const Facts &Known) c
     Options += " --shared BYTES";
   for (const KernelArgument &Each : Source.Arguments)
     if (isNumber(Each) && !Site.Values.contains(Each.Name) && steers(Kernel, Each))
-      Options += " --arg " + Each.Name + "=NUMBER";
+      Options += " --arg " + shellWord(Each.Name) + "=NUMBER";
     else if (isUnknownArray(Each) && isAmong(Kernel.Addressing, Each))
-      Options += " --arg " + Each.Name + "=INTEGER,INTEGER,...";
+      Options += " --arg " + shellWord(Each.Name) + "=INTEGER,INTEGER,...";
   if (Options.empty())
     return;
   const char *Cause = Recorded ? "the run kept no capsule of it. Record it with --keep, or give"
@@ -240,6 +241,18 @@ void LaunchPlan::describeBuffers(const sim::Program &Kernel, const Facts &Known)
     Type = Type == ValueType::Integer ? At.Type : Type;
     Bytes = std::min(Bytes, At.Bytes);
   }
+}
+
+std::vector<std::string> LaunchPlan::steadyArguments() const {
+  std::vector<std::string> Names;
+  for (const auto &[Name, Value] : Site.Values) {
+    const auto Agrees = [&](const LaunchSite &Each) {
+      return Each.Values.contains(Name) && Each.Values.at(Name) == Value;
+    };
+    if (!Source.Launches.empty() && std::ranges::all_of(Source.Launches, Agrees))
+      Names.push_back(Name);
+  }
+  return Names;
 }
 
 Note LaunchPlan::origin(const sim::Program &Kernel) const {

@@ -38,6 +38,8 @@ public:
   void requireAllFor(const sim::Program &Kernel, const Facts &Known) const;
   /// Fills Input.Holds with the types that the kernel reads its buffers as.
   void describeBuffers(const sim::Program &Kernel, const Facts &Known);
+  /// The arguments that have the modelled value in each of the source's launches.
+  std::vector<std::string> steadyArguments() const;
   /// Where the launch came from, and its arguments.
   Note origin(const sim::Program &Kernel) const;
 
