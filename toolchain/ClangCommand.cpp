@@ -46,7 +46,6 @@ private:
   void read(const std::string &Word);
   void readFrontEndOption(const std::string &Option);
   void observe(std::string_view Word);
-  bool isInput(const std::string &Word) const;
 
   std::string Language;
   std::optional<std::string> LanguageOfFile; ///< An -x holds for the inputs that follow it.
@@ -82,11 +81,6 @@ void ClangTranslation::readFrontEndOption(const std::string &Option) {
   }
 }
 
-bool ClangTranslation::isInput(const std::string &Word) const {
-  return !Word.starts_with('-') && (isOneOf(Path(Word).extension().string(), InputTypes) ||
-                                    absoluteIn(Result.Directory, Word) == Result.File);
-}
-
 void ClangTranslation::read(const std::string &Word) {
   const std::string AfterEquals = Word.substr(Word.find('=') + 1);
   observe(Word);
@@ -110,7 +104,7 @@ void ClangTranslation::read(const std::string &Word) {
     addFlag(valueOf(Word));
   } else if (isOneOf(Word, DroppedWithValue)) {
     valueOf(Word);
-  } else if (isInput(Word)) {
+  } else if (isInput(Word, InputTypes)) {
     if (absoluteIn(Result.Directory, Word) == Result.File)
       LanguageOfFile = Language;
   } else if (!isOneOf(Word, Dropped) && !startsWithOneOf(Word, DroppedFamilies) &&

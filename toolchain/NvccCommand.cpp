@@ -27,7 +27,6 @@ private:
   bool addHostOption(const std::string &Word);
   void addHostOptions();
   void addUnknown(const std::string &Word);
-  bool isInput(const std::string &Word) const;
   void findToolkit(const Path &Program);
   void addCompilerMacros();
   void settleCodeGeneration();
@@ -216,7 +215,8 @@ void NvccTranslation::addHostOptions() {
   while (const std::optional<std::string> Word = next())
     addHostOption(*Word);
   for (const std::string &Word : Unknown)
-    addUnknown(Word);
+    if (Word.starts_with('-')) // The others are their values.
+      addUnknown(Word);
   std::ranges::copy(Own, std::back_inserter(Result.Flags));
 }
 
@@ -225,15 +225,6 @@ void NvccTranslation::addUnknown(const std::string &Word) {
                                                "-ggdb", "-gdwarf", "-pedantic", "-pipe"};
   if (!Forwards || !(addHostOption(Word) || startsWithOneOf(Word, HostFamilies)))
     note("unknown-option", fmt::format("nvcc's option {} is unknown, and is left out", Word));
-}
-
-/// The suffixes are those of nvcc's manual. With -x, the source may have any.
-bool NvccTranslation::isInput(const std::string &Word) const {
-  constexpr std::string_view Suffixes[] = {".cu",  ".c",     ".cc",     ".cxx", ".cpp",
-                                           ".ptx", ".cubin", ".fatbin", ".o",   ".obj",
-                                           ".a",   ".lib",   ".res",    ".so"};
-  return isOneOf(Path(Word).extension().string(), Suffixes) ||
-         absoluteIn(Result.Directory, Word) == Result.File;
 }
 
 void NvccTranslation::findToolkit(const Path &Program) {
@@ -301,24 +292,24 @@ void NvccTranslation::settleCodeGeneration() {
 }
 
 std::optional<ScanCommand> NvccTranslation::run(const Path &Program) {
-  Words Forwarded;
+  // As in nvcc's manual.
+  constexpr std::string_view InputTypes[] = {".cu",  ".c",     ".cc",     ".cxx", ".cpp",
+                                             ".ptx", ".cubin", ".fatbin", ".o",   ".obj",
+                                             ".a",   ".lib",   ".res",    ".so"};
+  // An option of a newer nvcc may take a value, and would take another word without it.
   for (bool MayBeValue = false; const std::optional<std::string> Word = next();) {
     const std::optional<NvccMatch> Match = matchNvccOption(*Word);
-    const bool IsUnknown = !Match && Word->starts_with('-');
     if (Match)
       read(*Match);
-    if (IsUnknown)
+    else if (Word->starts_with('-') || (MayBeValue && !isInput(*Word, InputTypes)))
       Unknown.push_back(*Word);
-    // An option of a newer nvcc may take a value, and would take another word without it.
-    if (IsUnknown || (MayBeValue && !Match && !isInput(*Word)))
-      Forwarded.push_back(*Word);
-    MayBeValue = IsUnknown && Word->find('=') == std::string::npos;
+    MayBeValue = !Match && Word->starts_with('-') && Word->find('=') == std::string::npos;
   }
   if (!Compiles || (Language.empty() ? Result.File.extension() != ".cu" : Language != "cu"))
     return std::nullopt;
   Result.Program = Program;
   if (Forwards)
-    std::ranges::copy(Forwarded, std::back_inserter(Result.OwnOptions));
+    std::ranges::copy(Unknown, std::back_inserter(Result.OwnOptions));
   std::ranges::copy_if(Result.Architectures, std::back_inserter(Result.WithoutPtx),
                        [&](const std::string &Name) { return !WithPtx.contains(versionOf(Name)); });
   addHostOptions();

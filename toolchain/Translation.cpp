@@ -31,6 +31,11 @@ Translation::Translation(const CompileCommand &Command, std::string Compiler,
              .File = absoluteIn(Command.Directory, Command.File),
              .Compiler = std::move(Compiler)} {}
 
+bool Translation::isInput(const std::string &Word, std::span<const std::string_view> Types) const {
+  return !Word.starts_with('-') && (isOneOf(Path(Word).extension().string(), Types) ||
+                                    absoluteIn(Result.Directory, Word) == Result.File);
+}
+
 std::optional<std::string> Translation::next() {
   while (!Rest.empty()) {
     std::string Word = valueOf("");

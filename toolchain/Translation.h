@@ -27,6 +27,8 @@ public:
   std::string valueOf(std::string_view Option);
   /// Makes the words of a file the next to be read.
   void insertFile(const std::string &Name, Quoting Rules);
+  /// True for a file of one of these types, and for the source, which with -x may have any.
+  bool isInput(const std::string &Word, std::span<const std::string_view> Types) const;
 
   void note(std::string Code, std::string Message);
   void addFlag(std::string Flag) { Result.Flags.push_back(std::move(Flag)); }
