@@ -27,6 +27,7 @@ struct ArgumentValue {
   unsigned Bytes = 0;
   uint64_t Bits = 0;
 
+  bool operator==(const ArgumentValue &) const = default;
   void fields(auto &F) { F("offset", Offset)("bytes", Bytes)("bits", Bits); }
 };
 

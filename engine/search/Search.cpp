@@ -16,12 +16,8 @@ template <class T> bool isReady(const std::future<T> &Result) {
 }
 
 bool isSameProgram(const BuiltTwin &One, const BuiltTwin &Other) {
-  const auto Parts = [](const ArgumentValue &Each) {
-    return std::tuple(Each.Offset, Each.Bytes, Each.Bits);
-  };
   return One.CodeHash == Other.CodeHash && One.Image.Launch == Other.Image.Launch &&
-         std::ranges::equal(One.Image.Changed, Other.Image.Changed, {}, Parts, Parts) &&
-         One.Image.Rearranged == Other.Image.Rearranged;
+         One.Image.Changed == Other.Image.Changed && One.Image.Rearranged == Other.Image.Rearranged;
 }
 
 } // namespace
