@@ -6,6 +6,7 @@
 #include "engine/KernelStudy.h"
 #include "engine/WarpPictures.h"
 #include "engine/search/Findings.h"
+#include "rules/Thresholds.h"
 #include "support/Stop.h"
 
 #include <fmt/core.h>
@@ -20,6 +21,8 @@ constexpr unsigned MostStepsOfTune = 6;
 constexpr unsigned LinesOfTune = 3;
 /// Candidates that are compiled side by side are ready within about this time of each other.
 constexpr Seconds RestOfARound{2};
+/// The whole patch is compiled after the search. What that takes beyond this comes off the search.
+constexpr Seconds TimeForThePatch{3};
 
 /// For --emit-twins: the code of each candidate that was timed, and its edit.
 void saveCandidates(const Search &Tried, const Path &Folder) {
@@ -61,6 +64,15 @@ const Candidate *fastestOf(const Search &Tried) {
   return Best;
 }
 
+/// The gain with which the kernel would be at the roof of DRAM, on the data that it must touch.
+std::optional<double> gainToDramRoof(const Evidence &Measured) {
+  if (Measured.Counted)
+    for (const Demand &Each : demandsOf(Measured, *Measured.Counted))
+      if (Each.Resource == "dram")
+        return AtARoof * Measured.TimeUs / Each.Us;
+  return std::nullopt;
+}
+
 } // namespace
 
 Observed KernelStudy::observed(const Evidence &Measured) const {
@@ -94,6 +106,11 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
     Best = std::max(Best, Next.Twin ? 0 : Next.gain());
     Shared.Status.step(fmt::format("{} tried, the best gains {:.2f}x", ++Count, Best));
   };
+  const auto IsOutOfTime = [&] {
+    return SearchEnd.hasPassed() || (Tunes && HasTimedCode &&
+                                     Wanted.FirstResultBy.left() + TimeForThePatch <
+                                         Compilers.compileTimeOf(About->Command.value()));
+  };
   Shared.Status.step("writing edits");
   Search Tried({.Image = Rebuilt.get()}, *Versions, Evaluator,
                {.Jobs = Compiler::cores(),
@@ -103,7 +120,8 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
                 .Lines = Tunes ? LinesOfTune : 1,
                 .OpensDoors = Tunes,
                 .MayRound = !Tunes || Shared.Options.Tuning->Allow != FixClass::Exact,
-                .IsOutOfTime = [&] { return SearchEnd.hasPassed(); },
+                .EnoughGain = Tunes ? std::nullopt : gainToDramRoof(Measured),
+                .IsOutOfTime = IsOutOfTime,
                 .Observe = Observe});
   Tried.begin();
   // The card would otherwise stand idle while the first candidates are compiled.

@@ -396,7 +396,7 @@ void KernelStudy::study(const Effort &Wanted) {
       adopt(Origins[0], true);
     Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
     attempt("not-replayed", [&] {
-      if (Known && Wanted.SearchLaunches && !Shared.Options.Tuning)
+      if (Known && Wanted.SearchLaunches)
         Versions->anticipate(*Known, observed({.Gpu = Record.Gpu,
                                                .Input = Chosen->Contents,
                                                .Uses = Record.Uses.value_or(Resources{}),

@@ -7,6 +7,7 @@
 #include "toolchain/DeviceLink.h"
 #include "toolchain/IncludeGraph.h"
 #include "toolchain/LeanSource.h"
+#include "toolchain/LoneKernel.h"
 #include "toolchain/NvrtcCommand.h"
 #include "toolchain/OwnCompiler.h"
 #include "toolchain/Request.h"
@@ -17,6 +18,8 @@ namespace gpuopt {
 namespace {
 
 constexpr Seconds CompileLimit{1800};
+/// Below this, emptying kernels saves less than the patch's own compilation then costs.
+constexpr Seconds SlowCompile{2};
 
 std::string keyOf(const char *Kind, const ScanCommand &Command, const Drafts &Texts) {
   std::string Key = Kind + Command.File.string();
@@ -100,7 +103,10 @@ Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
     Own.OwnOptions.insert(Own.OwnOptions.end(), More.begin(), More.end());
     const Compiler::Core Held(Tools);
     try {
+      const auto Start = std::chrono::steady_clock::now();
       compileToCubin(Own, Builds.architectureOf(Command), Cubin, CompileLimit);
+      const std::scoped_lock Noting(TimesLock);
+      Times[keyOf("cubin", Command, Texts)] = std::chrono::steady_clock::now() - Start;
     } catch (const Error &Cause) {
       // Its message names the user's files, not their shadows.
       std::string Message = Cause.what();
@@ -176,6 +182,41 @@ BuiltTwin Builder::build(const ScanCommand &Command, const Drafts &Texts, TwinRe
              ? Original
              : buildWhole(Command, leanTexts(Command, Texts, Recipe.Symbol).value_or(Texts),
                           Recipe);
+}
+
+std::optional<Seconds> Builder::timeOf(const std::string &Key) const {
+  const std::scoped_lock Held(TimesLock);
+  const auto Found = Times.find(Key);
+  return Found == Times.end() ? std::nullopt : std::optional(Found->second);
+}
+
+Seconds Builder::compileTimeOf(const ScanCommand &Command) const {
+  return timeOf(keyOf("cubin", Command, {})).value_or(Seconds(0));
+}
+
+void Builder::weighKernels(const ScanCommand &Command) {
+  // Relocatable code may launch another kernel.
+  if (Command.Compiler != "nvcc" || namesNvrtc(Command.Program) || isRelocatable(Command) ||
+      isOfPyTorch(Command))
+    return;
+  if (const std::optional<Drafts> Bare = textsOfLoneKernel(Command, {}, "")) {
+    cubinOf(Command, *Bare);
+    const std::scoped_lock Held(TimesLock);
+    Times[keyOf("bare", Command, {})] = Times.at(keyOf("cubin", Command, *Bare));
+  }
+}
+
+BuiltTwin Builder::buildAlone(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe) {
+  const std::optional<Seconds> Bare = timeOf(keyOf("bare", Command, {}));
+  const bool Pays = Bare && compileTimeOf(Command) > std::max(SlowCompile, 2 * *Bare) &&
+                    !Made.has(keyOf("cubin", Command, Texts));
+  try {
+    if (const std::optional<Drafts> Lone =
+            Pays ? textsOfLoneKernel(Command, Texts, Recipe.Symbol) : std::nullopt)
+      return buildWhole(Command, *Lone, Recipe);
+  } catch (const Error &) { // The whole text shows whether the edit is at fault.
+  }
+  return build(Command, Texts, std::move(Recipe));
 }
 
 BuiltTwin Builder::buildWhole(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/Once.h"
+#include "support/Subprocess.h"
 #include "toolchain/Compilations.h"
 #include "toolchain/Drafts.h"
 
@@ -19,6 +20,12 @@ public:
   BuiltTwin build(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
   /// The same, and always of the whole text, as what is handed over must be.
   BuiltTwin buildWhole(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
+  /// As `build`, but with the file's other kernels emptied, if they are known to make it slow.
+  BuiltTwin buildAlone(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
+  /// Compiles the file with all its kernels emptied, so that `buildAlone` knows what they cost.
+  void weighKernels(const ScanCommand &Command);
+  /// What its compiler took for the unedited file, if that has been compiled.
+  Seconds compileTimeOf(const ScanCommand &Command) const;
 
   /// Recipe, for the same kernel in the unit of the edited source.
   TwinRecipe recipeFor(const ScanCommand &Command, const Drafts &Texts, TwinRecipe Recipe);
@@ -30,10 +37,13 @@ public:
 private:
   Path cubinOf(const ScanCommand &Command, const Drafts &Texts);
   Path compile(const ScanCommand &Command, const Drafts &Texts);
+  std::optional<Seconds> timeOf(const std::string &Key) const;
 
   const Compilations &Builds;
   Compiler &Tools;
   Once<Path> Made;
+  mutable std::mutex TimesLock;
+  std::map<std::string, Seconds> Times; ///< Of the compilations that have ended.
 };
 
 /// Which of Symbols is the kernel Old after an edit. Before are all the kernels that there were.

@@ -7,6 +7,8 @@
 
 namespace gpuopt {
 
+bool isOfPyTorch(const ScanCommand &Command);
+
 /// Text without those headers and the declarations that need them, and with its lines in place.
 std::string withoutHostCode(std::string_view Text);
 

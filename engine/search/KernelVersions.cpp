@@ -52,9 +52,12 @@ KernelVersions::KernelVersions(Subject TheSubject, Builder &Compilers, Compiler 
                                const TuneOptions *Tuning)
     : About(std::move(TheSubject)), Compilers(Compilers), Tools(Tools), Tuning(Tuning) {
   const StopScope Scope(Stop.get_token());
-  if (About.Command)
-    Unedited = inBackground(
-        [this] { return std::make_unique<ParsedSource>(About.Source, About.Others, this->Tools); });
+  if (!About.Command)
+    return;
+  Unedited = inBackground(
+      [this] { return std::make_unique<ParsedSource>(About.Source, About.Others, this->Tools); });
+  if (Tuning)
+    Weighing = inBackground([this] { this->Compilers.weighKernels(*About.Command); });
 }
 
 KernelVersions::~KernelVersions() { Stop.request_stop(); }
@@ -74,11 +77,21 @@ void KernelVersions::follow(const std::vector<Diagnosis> &Found, Observed Launch
   }
 }
 
+TransformRequest KernelVersions::requestFor(Observed Launch) const {
+  TransformRequest Request{
+      .Symbol = About.Recipe.Symbol, .Seen = std::move(Launch), .Everything = Tuning != nullptr};
+  if (Tuning) {
+    Request.Allow = Tuning->Allow;
+    Request.Constants = Tuning->Constants;
+  }
+  return Request;
+}
+
 void KernelVersions::anticipate(Facts Known, Observed Launch) {
   if (!About.Command || Compiler::cores() < CoresToAnticipate)
     return;
   Known.Source.Blocks = {Launch.Launch.Block};
-  TransformRequest Guess{.Symbol = About.Recipe.Symbol, .Seen = std::move(Launch)};
+  TransformRequest Guess = requestFor(std::move(Launch));
   for (const Diagnosis &Each : judge(Known))
     if (Each.Cause)
       Guess.Leads.push_back(leadOf(Each));
@@ -89,12 +102,12 @@ void KernelVersions::anticipate(Facts Known, Observed Launch) {
     std::vector<Proposal> Offers = Source.get()->propose(Guess);
     std::erase_if(Offers, [](auto &Each) { return !Each.Refusal.empty() || Each.OnlyLaunch; });
     std::ranges::stable_sort(Offers, std::greater{}, &Proposal::Promise);
-    Offers.resize(std::min<size_t>(Offers.size(), Compiler::cores() / 2));
+    Offers.resize(std::min<size_t>(Offers.size(), Compiler::cores() * (Tuning ? 3 : 2) / 4));
     const Candidate Original;
     std::vector<std::future<void>> Jobs;
     for (size_t Rank = 0; Rank < Offers.size(); ++Rank) {
       const Candidate Likely = Original.child(Offers[Rank]);
-      if (Rank < Compiler::cores() / 4)
+      if (!Tuning && Rank < Compiler::cores() / 4)
         Jobs.push_back(inBackground([this, Likely] { readAhead(Likely); }));
       else
         Jobs.push_back(inBackground([this, Likely] { compile(Likely, {}); }));
@@ -107,8 +120,8 @@ void KernelVersions::anticipate(Facts Known, Observed Launch) {
 void KernelVersions::readIfLikely(const Candidate &Wanted) {
   const auto IsFinding = [&](unsigned Number) { return Number < Diagnoses.size(); };
   const std::scoped_lock Held(Lock);
-  if (Anticipating.valid() && !Wanted.Step.OnlyLaunch && Reading.size() < Compiler::cores() / 4 &&
-      std::ranges::any_of(Wanted.Step.Leads, IsFinding) &&
+  if (!Tuning && Anticipating.valid() && !Wanted.Step.OnlyLaunch &&
+      Reading.size() < Compiler::cores() / 4 && std::ranges::any_of(Wanted.Step.Leads, IsFinding) &&
       !ReadAhead.has(fingerprintOf(Wanted.Texts))) {
     const StopScope Scope(Stop.get_token());
     Reading.push_back(inBackground([this, Wanted] { readAhead(Wanted); }));
@@ -184,12 +197,8 @@ std::vector<Lead> KernelVersions::leadsAfter(const Candidate &Timed) {
 
 std::vector<Proposal> KernelVersions::proposalsFor(const Candidate &Parent,
                                                    TransformRequest &Request) {
-  Request = {
-      .Symbol = About.Recipe.Symbol, .Seen = Seen, .Leads = Leads, .Everything = Tuning != nullptr};
-  if (Tuning) {
-    Request.Allow = Tuning->Allow;
-    Request.Constants = Tuning->Constants;
-  }
+  Request = requestFor(Seen);
+  Request.Leads = Leads;
   if (Parent.Id == 0) {
     if (Leads.empty() && !Tuning)
       return {};
@@ -291,7 +300,8 @@ BuiltTwin KernelVersions::compile(const Candidate &Wanted, const BuiltTwin &Pare
   Recipe.Arguments = Input.Arguments;
   BuiltTwin Code = Wanted.Step.OnlyLaunch ? Parents
                    : About.ForSimulator   ? Tools.sitedTwin(recipeOf(Wanted)).get()
-                                          : Compilers.build(*About.Command, Wanted.Texts, Recipe);
+                   : Tuning ? Compilers.buildAlone(*About.Command, Wanted.Texts, Recipe)
+                            : Compilers.build(*About.Command, Wanted.Texts, Recipe);
   Code.Image.Launch = Input.Shape;
   Code.Image.Changed = Input.Changed;
   return Code;

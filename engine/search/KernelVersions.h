@@ -43,6 +43,7 @@ public:
   BuiltTwin countedTwinOf(const Candidate &Built);
 
 private:
+  TransformRequest requestFor(Observed Launch) const;
   TwinRecipe recipeOf(const Candidate &Built);
   BuiltTwin compile(const Candidate &Wanted, const BuiltTwin &Parents);
   void readIfLikely(const Candidate &Wanted);
@@ -70,7 +71,7 @@ private:
   Once<BuiltTwin> CountedTwins;
   std::stop_source Stop;
   std::shared_future<std::unique_ptr<ParsedSource>> Unedited;
-  std::future<void> Anticipating;
+  std::future<void> Weighing, Anticipating;
   std::vector<std::future<void>> Reading;
 };
 

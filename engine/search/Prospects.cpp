@@ -110,7 +110,8 @@ std::optional<double> Prospects::ofBuilding(const Candidate &Untried) const {
 }
 
 std::optional<double> Prospects::ofExpanding(const Candidate &Timed) const {
-  if (Timed.Twin || Timed.steps().size() >= Plan.MostSteps)
+  if (Timed.Twin || Timed.steps().size() >= Plan.MostSteps ||
+      (Plan.EnoughGain && Timed.gain() >= *Plan.EnoughGain))
     return std::nullopt;
   const bool AwaitsSiblings =
       std::ranges::any_of(childrenOf(*Timed.Parent), [&](const Candidate *Other) {

@@ -42,6 +42,7 @@ struct SearchPlan {
   /// again on top of one that has moved the bottleneck.
   bool OpensDoors = false;
   bool MayRound = false; ///< An exact edit may then be kept as one that rounds. See `relax`.
+  std::optional<double> EnoughGain; ///< A candidate that gains so much is taken no further.
   std::function<bool()> IsOutOfTime = [] { return false; };
   /// Told of each result.
   std::function<void(const Candidate &)> Observe = [](const Candidate &) {};

@@ -166,8 +166,9 @@ private:
     Shared.Status.step("checking it with the other kernels' edits");
     FixClass Class = Won.Result.Class;
     for (const TunableKernel *Each : Winners)
-      if (Into.Cause == &Kernel && changes(Each->Won->Texts, Kernel))
-        Class = std::max(Class, Each->Won->Result.Class);
+      if (Into.Cause == &Kernel && Each->Won->Result.Class > Class &&
+          changes(Each->Won->Texts, Kernel))
+        Class = Each->Won->Result.Class;
     const EditedImage Edit = editedImageOf(
         Code,
         sharesText(*Into.Cause, Kernel)
@@ -193,6 +194,12 @@ private:
     std::vector<std::future<const TunableKernel *>> Causes;
     for (const TunableKernel &Each : Kernels)
       Causes.push_back(inBackground([&] { return causeFor(Each, Texts); }));
+    // The files are compiled side by side. What fails here fails again below.
+    std::vector<std::future<BuiltTwin>> Compiling;
+    for (const TunableKernel *Each : Winners)
+      Compiling.push_back(inBackground([&, Each] {
+        return Compilers.buildWhole(*Each->About.Command, Texts, Each->About.Recipe);
+      }));
     for (size_t Index = 0; Index < Kernels.size(); ++Index) {
       Effect Next{&Kernels[Index], Causes[Index].get()};
       if (!Next.Cause)

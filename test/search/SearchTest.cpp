@@ -113,6 +113,14 @@ TEST_F(Searching, EndsWhenNothingGains) {
   EXPECT_THAT(Kernel.Timed, testing::UnorderedElementsAre("a", "b", "c"));
 }
 
+TEST_F(Searching, TakesNoFurtherWhatGainsEnough) {
+  Kernel.Promises = {{'a', 2}, {'b', 1.5}};
+  Kernel.Gains = {{"a", 2}, {"b", 1.5}, {"ab", 2.1}};
+  Plan = {.MostSteps = 4, .EnoughGain = 1.9};
+  EXPECT_EQ(best(), "a");
+  EXPECT_THAT(Kernel.Timed, testing::UnorderedElementsAre("a", "b"));
+}
+
 TEST_F(Searching, AStepThatGainsNothingMayOpenTheNext) {
   Kernel.Promises = {{'a', 3}, {'b', 1.1}};
   Kernel.Gains = {{"a", 0.95}, {"b", 1.05}, {"ab", 4}};

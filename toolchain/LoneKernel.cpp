@@ -1,0 +1,52 @@
+#include "toolchain/LoneKernel.h"
+
+#include "support/Symbols.h"
+#include "toolchain/IncludeGraph.h"
+#include "toolchain/Outline.h"
+
+#include <algorithm>
+
+namespace gpuopt {
+
+EmptiedText withoutOtherKernels(std::string_view Text, std::string_view Kept) {
+  EmptiedText Made{std::string(Text)};
+  const std::vector<std::string_view> Tokens = tokensOf(Text);
+  for (const Declaration &Code : declarationsIn(Tokens)) {
+    const auto Opening = std::ranges::find(Code, "{");
+    if (Opening == Code.end() || std::find(Code.begin(), Opening, "__global__") == Opening)
+      continue;
+    if (std::find(Code.begin(), Opening, Kept) != Opening) {
+      Made.DefinesKept = true;
+      continue;
+    }
+    const auto Closing = std::find(Code.rbegin(), Code.rend(), "}");
+    if (Closing == Code.rend())
+      continue;
+    const auto Start = [](std::string_view Token) { return Token.begin(); };
+    // Other directives may matter to the code that follows.
+    for (auto Inside = std::ranges::upper_bound(Tokens, Opening->begin(), {}, Start);
+         Inside != Tokens.end() && Inside->begin() < Closing->begin(); ++Inside)
+      if (!Inside->starts_with('#') || Inside->find("pragma unroll") != std::string_view::npos)
+        blank(Made.Text, Text, *Inside);
+  }
+  return Made;
+}
+
+std::optional<Drafts> textsOfLoneKernel(const ScanCommand &Command, const Drafts &Texts,
+                                        const std::string &Symbol) {
+  std::string Name = displayName(Symbol);
+  Name.erase(std::min(Name.find('<'), Name.size()));
+  Name.erase(0, Name.rfind(':') + 1);
+  Drafts Lone = Texts;
+  bool IsFound = Symbol.empty();
+  for (const Path &File : IncludeGraph().readBy(Command)) {
+    const std::string Text = Texts.contains(File) ? Texts.at(File) : readFile(File);
+    EmptiedText Emptied = withoutOtherKernels(Text, Name);
+    IsFound |= Emptied.DefinesKept;
+    if (Emptied.Text != Text)
+      Lone[File] = std::move(Emptied.Text);
+  }
+  return IsFound && Lone != Texts ? std::optional(std::move(Lone)) : std::nullopt;
+}
+
+} // namespace gpuopt
