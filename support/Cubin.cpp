@@ -74,9 +74,9 @@ static bool isOfDeviceRuntime(std::string_view Name) {
 }
 
 /// String literals never change, and a virtual table holds addresses that differ with each load.
-static bool isCompilerData(std::string_view Name) {
+bool isCompilerData(std::string_view Name) {
   return Name.empty() || Name.starts_with('$') || Name.starts_with("_$_str") ||
-         isVirtualTable(Name) || isOfDeviceRuntime(Name);
+         Name.starts_with("__unnamed_") || isVirtualTable(Name) || isOfDeviceRuntime(Name);
 }
 
 static bool isSuppliedByDriver(std::string_view Name) {

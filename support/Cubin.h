@@ -19,6 +19,10 @@ struct CubinSymbols {
   bool LaunchesKernels = false; ///< Some kernel launches another.
 };
 
+/// True of what the compiler makes, such as a string. Its name may mean other data in another
+/// build.
+bool isCompilerData(std::string_view Name);
+
 /// Throws Error if Image is not a whole 64-bit ELF file.
 CubinSymbols readCubinSymbols(std::string_view Image);
 

@@ -4,6 +4,7 @@
 #include "runtime/replay/CapsulePlan.h"
 #include "runtime/replay/Failure.h"
 #include "runtime/replay/Settings.h"
+#include "support/Cubin.h"
 
 #include <fmt/core.h>
 
@@ -40,7 +41,9 @@ void Program::bindMemory(const Module &Original, const Module &Code, const TwinI
       Addresses.push_back(Memory.Address);
       continue;
     }
-    std::optional<Region> Own = findVariable(Code, twinsNameFor(Memory, Twin));
+    std::optional<Region> Own = isCompilerData(Memory.Symbol)
+                                    ? std::nullopt
+                                    : findVariable(Code, twinsNameFor(Memory, Twin));
     if (!Own)
       Own = findVariable(Original, Memory.Symbol);
     if (!Own || Own->Bytes != Memory.Bytes)
