@@ -141,6 +141,7 @@ void Lifetime::start() {
   if (Result.Failure || Stopped || Started.exchange(true))
     return;
   try {
+    const GuestName Named;
     Listener->start();
     Recording = true;
   } catch (const Error &Cause) {

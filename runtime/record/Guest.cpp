@@ -1,9 +1,13 @@
 #include "runtime/record/Guest.h"
 
+#include "support/Files.h"
+
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <string>
 
 namespace gpuopt::record {
@@ -29,7 +33,30 @@ QuietWrites::~QuietWrites() {
   pthread_sigmask(SIG_SETMASK, &Before, nullptr);
 }
 
+constexpr const char *OwnThreadName = "gpuopt-record";
+
+GuestName::GuestName() {
+  prctl(PR_GET_NAME, Before.data());
+  prctl(PR_SET_NAME, OwnThreadName);
+}
+
+GuestName::~GuestName() { prctl(PR_SET_NAME, Before.data()); }
+
+bool programHasOtherThreads() {
+  for (const Path &Task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string Name;
+    std::getline(std::ifstream(Task / "comm"), Name);
+    // The driver's are called such as "cuda00001400006".
+    const bool IsGuest =
+        Name == OwnThreadName || Name == "cuda-EvtHandlr" || Name.starts_with("cuda0");
+    if (!Name.empty() && !IsGuest && Task.filename() != std::to_string(gettid()))
+      return true;
+  }
+  return false;
+}
+
 std::jthread startThread(std::function<void()> Body) {
+  const GuestName Named;
   struct AllBlocked {
     AllBlocked() {
       sigset_t All;

@@ -1,6 +1,7 @@
 /// Keeps the recorder's doings from the program that it lives in.
 #pragma once
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <functional>
@@ -33,6 +34,21 @@ public:
 private:
   sigset_t Before;
 };
+
+/// Threads take the name of the one that starts them. While this lives, that is the recorder's.
+class GuestName {
+public:
+  GuestName();
+  GuestName(const GuestName &) = delete;
+  GuestName &operator=(const GuestName &) = delete;
+  ~GuestName();
+
+private:
+  std::array<char, 16> Before{};
+};
+
+/// Whether a thread lives that is not this one, the recorder's or the driver's.
+bool programHasOtherThreads();
 
 /// The thread blocks all signals, so that the program's reach the program's own threads.
 std::jthread startThread(std::function<void()> Body);

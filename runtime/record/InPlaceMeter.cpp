@@ -5,6 +5,7 @@
 #include "runtime/record/Activity.h"
 #include "runtime/record/Capturer.h"
 #include "runtime/record/Checkpoint.h"
+#include "runtime/record/Guest.h"
 #include "runtime/record/Pause.h"
 #include "support/Json.h"
 #include "support/Undo.h"
@@ -33,13 +34,20 @@ template <class T> bool isSecond(std::atomic<T> &First, T Value) {
 
 bool isDefaultStream(CUstream Stream) { return !Stream || Stream == CU_STREAM_LEGACY; }
 
-bool hostCanWrite(const Allocation &Memory) {
-  unsigned Type = 0;
-  unsigned Managed = 0;
-  std::array Questions{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
-  std::array<void *, 2> Answers{&Type, &Managed};
-  GPUOPT_CU(cuPointerGetAttributes)(2, Questions.data(), Answers.data(), Memory.Address);
-  return Type == CU_MEMORYTYPE_HOST || Managed != 0;
+unsigned attributeOf(const Allocation &Memory, CUpointer_attribute Question) {
+  unsigned Answer = 0;
+  void *Place = &Answer;
+  GPUOPT_CU(cuPointerGetAttributes)(1, &Question, &Place, Memory.Address);
+  return Answer;
+}
+
+bool isManaged(const Allocation &Memory) {
+  return attributeOf(Memory, CU_POINTER_ATTRIBUTE_IS_MANAGED) != 0;
+}
+
+bool isPinned(const Allocation &Memory) {
+  return attributeOf(Memory, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) == CU_MEMORYTYPE_HOST &&
+         !isManaged(Memory);
 }
 
 void launchAgain(const Launch &Call, CUfunction Function) {
@@ -107,8 +115,12 @@ void InPlaceMeter::requireHarmless(const Launch &Call, const Target &Launched) {
                 "be undone when memory is put back");
   if (!isDefaultStream(Call.Stream) && (HasStreams || isSecond(OnlyStream, Call.Stream)))
     throw Error("the program has several streams, so the kernel may wait for a later one");
-  if (std::ranges::any_of(Memory.allocations(), hostCanWrite))
-    throw Error("the program has pinned or managed memory, where the host's writes could be undone "
+  // Another process or a device may write to pinned memory.
+  if (std::ranges::any_of(Memory.allocations(), isPinned))
+    throw Error("the program has pinned memory, where the host's writes could be undone when "
+                "memory is put back");
+  if (std::ranges::any_of(Memory.allocations(), isManaged) && programHasOtherThreads())
+    throw Error("the program has managed memory and several threads, whose writes could be undone "
                 "when memory is put back");
   if (Launched.Code->Symbols.Prints)
     throw Error("its file calls printf on the device, whose output would be repeated");
@@ -157,6 +169,7 @@ void InPlaceMeter::measure(const Launch &Call, const Target &Launched, bool WasC
     requireHarmless(Call, Launched);
     StreamMark(Context).await(Asked.Patience);
     const Pause Paused(Folder);
+    const GuestName Named;
     fill(Result, Call, Launched.Function, Context);
   } catch (const CuptiError &Cause) {
     Result.Obstacle =

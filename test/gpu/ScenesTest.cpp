@@ -98,6 +98,17 @@ TEST_F(Scenes, AReplayHasTheProgramsHeap) {
   EXPECT_EQ(Kernel.Replay.value().ControlOutputs, Outputs::Identical) << summaryOf(Kernel);
 }
 
+TEST_F(Scenes, MeasuringInPlacePutsManagedMemoryBack) {
+  const std::string Said = project().gpuopt(
+      {"run", "-o", "managed", "-p", ".", "--capture-mb", "1", "--", "./app", "managed"});
+  EXPECT_THAT(Said, EndsWith("status 0\n"));
+  const Analysis Results = readJson<Analysis>(project().file("managed/report.json"));
+  const KernelReport &Kernel = kernelIn(Results, "countOnce");
+  // The card may give no counters.
+  EXPECT_THAT(summaryOf(Kernel), Not(HasSubstr("managed memory and several threads")));
+  EXPECT_FALSE(Kernel.Replay);
+}
+
 TEST_F(Scenes, AKernelThatWaitsForTheHostKeepsTheProgramsTime) {
   const KernelReport Kernel = play("waits", "waiter");
   EXPECT_TRUE(hasNote(Kernel, "replay-time-differs")) << summaryOf(Kernel);

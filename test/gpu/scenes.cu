@@ -1,6 +1,7 @@
 // Programs that a replay or its checks could get wrong. `scenes NAME` plays one.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cfloat>
 #include <csignal>
 #include <string>
@@ -67,6 +68,8 @@ __global__ void onTheHeap(const float *In, float *Out) {
   free(const_cast<float *>(Copy));
 }
 
+__global__ void countOnce(int *Counts) { ++Counts[blockIdx.x * blockDim.x + threadIdx.x]; }
+
 // It gives up after about 50 ms.
 __global__ void waiter(const volatile int *Flag, float *Seen) {
   for (const long long Start = clock64(); !*Flag && clock64() - Start < 100'000'000;) {
@@ -84,6 +87,16 @@ static void raiseFlagSoon(float *Seen) {
   waiter<<<1, 1>>>(Flag, Seen);
   usleep(1000);
   *static_cast<volatile int *>(Flag) = 1;
+}
+
+/// Returns whether each element was counted once.
+static bool countsOnceInManagedMemory() {
+  int *Counts = nullptr;
+  cudaMallocManaged(&Counts, Count * sizeof(int));
+  std::fill_n(Counts, Count, 7);
+  countOnce<<<Count / 256, 256>>>(Counts);
+  cudaDeviceSynchronize();
+  return std::count(Counts, Counts + Count, 8) == Count;
 }
 
 static void cycleThroughMoreThanTheCache() {
@@ -117,6 +130,8 @@ int main(int, char **Words) {
       rowSums<<<Size, 64>>>(field(Size * Size), field(Size), Size);
       twice<<<(Most + 255) / 256, 256>>>(field(Most), field(Most), Most);
     }
+  if (Scene == "managed" && !countsOnceInManagedMemory())
+    return 9;
   if (Scene == "cold")
     cycleThroughMoreThanTheCache();
   if (Scene == "waits")

@@ -71,7 +71,7 @@ TEST_F(Recording, AKernelThatIsNoHotterLeavesItAlone) {
 }
 
 TEST_F(Recording, RunsNoKernelAgainWhereThatCouldChangeTheProgram) {
-  for (const auto &[Scene, Cause] : {std::pair{"large-and-pinned", "pinned or managed memory"},
+  for (const auto &[Scene, Cause] : {std::pair{"large-and-pinned", "pinned memory"},
                                      std::pair{"large-and-threaded", "several threads"}}) {
     fs::remove_all(runFolder());
     const ProcessRecord Process = record(Scene, {"GPUOPT_CAPTURE_MB=1"});

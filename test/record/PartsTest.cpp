@@ -1,9 +1,12 @@
 /// The recorder's parts that need no driver.
 #include "runtime/record/CaptureSchedule.h"
+#include "runtime/record/Guest.h"
 #include "runtime/record/LaunchFilter.h"
 #include "runtime/record/Reach.h"
 #include "support/Cubin.h"
 #include "test/record/Harness.h"
+
+#include <latch>
 
 using namespace gpuopt;
 using namespace gpuopt::record;
@@ -34,6 +37,21 @@ TEST(CubinSymbols, AreReadFromARealCubinAndNotFromACutOne) {
   EXPECT_THAT(readCubinSymbols(Image).Variables, UnorderedElementsAre("table", "weights"));
   for (size_t Bytes = 0; Bytes < Image.size() / 2; Bytes += 37)
     EXPECT_THROW(readCubinSymbols(Image.substr(0, Bytes)), Error);
+}
+
+TEST(CubinSymbols, WhatTheCompilerNumbersIsNotTheUsersData) {
+  EXPECT_TRUE(isCompilerData("__unnamed_1"));
+  EXPECT_TRUE(isCompilerData("$str$2"));
+  EXPECT_FALSE(isCompilerData("unnamed"));
+}
+
+TEST(Guest, TellsTheProgramsThreadsFromItsOwn) {
+  std::latch Ended(1);
+  const std::jthread Own = startThread([&] { Ended.wait(); });
+  EXPECT_FALSE(programHasOtherThreads());
+  const std::jthread Programs([&] { Ended.wait(); });
+  EXPECT_TRUE(programHasOtherThreads());
+  Ended.count_down();
 }
 
 TEST(Reach, TakesMappingsThatTouchAsOneArray) {
