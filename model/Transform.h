@@ -66,12 +66,13 @@ struct Proposal {
   std::map<std::string, std::string> FileHashes; ///< Of the texts that it was made for.
   std::optional<LaunchChange> Relaunch;
   bool OnlyLaunch = false; ///< The device code stays as it is.
+  bool ForOneSize = false; ///< It gains only on a problem of the size that was recorded.
 
   void fields(auto &F) {
     F("transform", Transform)("parameters", Parameters)("leads", Leads)("refusal", Refusal);
     F("advice", Advice)("class", Class)("assumes", Assumes)("promise", Promise);
     F("replacements", Replacements)("file_hashes", FileHashes)("relaunch", Relaunch);
-    F("only_launch", OnlyLaunch);
+    F("only_launch", OnlyLaunch)("for_one_size", ForOneSize);
   }
 };
 

@@ -118,7 +118,14 @@ private:
     const AxisUse &Along = Threads.Axes[Axis];
     const bool Strides = llvm::any_of(Along.Loops, std::mem_fn(&StridedLoop::OverBlocks));
     return !gridFollows(Axis) ||
-           (Strides && (Along.UsesBlockAlone || (Size > Old[Axis] && hasFewBlocks())));
+           (Strides && (Along.UsesBlockAlone || (Size > Old[Axis] && hasFewThreads())));
+  }
+
+  bool hasFewThreads() const {
+    const Observed *Seen = Kernel.seen();
+    return hasFewBlocks() ||
+           (Seen && 2 * volume(Seen->Launch.Grid) * volume(Old) <=
+                        uint64_t{Seen->Gpu.Multiprocessors} * Seen->Gpu.ThreadsPerMultiprocessor);
   }
 
   bool hasFewBlocks() const {

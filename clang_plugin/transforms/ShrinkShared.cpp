@@ -43,7 +43,10 @@ Polynomial endOf(const KernelCode &Kernel, const MemoryAccess &Access) {
     const std::optional<Polynomial> Largest = largestValueOf(Kernel, *Index, *Access.Node);
     const bool Rises =
         Stride && llvm::all_of(Stride->terms(), [](auto &Term) { return Term.second > 0; });
-    End = Rises && Largest ? std::optional(End->with(*Index, *Largest)) : std::nullopt;
+    const bool FallsFromZero = Stride && Stride->constant().value_or(0) < 0 && Index->Register;
+    End = Rises && Largest ? std::optional(End->with(*Index, *Largest))
+          : FallsFromZero  ? std::optional(End->with(*Index, 0))
+                           : std::nullopt;
   }
   throw Refusal(fmt::format("the source does not show how far line {} reaches into {}",
                             Kernel.lineOf(*Access.Node), Access.At.Name));

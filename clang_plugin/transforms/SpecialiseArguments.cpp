@@ -131,6 +131,10 @@ void specialiseArguments(const KernelCode &Kernel, Offers &Out) {
       Edit.advise(fmt::format("add a fast path for when {}, as in every launch seen{}",
                               llvm::join(Values, ", "),
                               Unrolled.empty() ? "" : ", and unroll the loops over local arrays"));
+      if (llvm::any_of(Used, [](const Usual &Each) {
+            return Each.Value > LargestSetting && !StringRef(Each.Name).starts_with("blockDim.");
+          }))
+        Edit.tieToThisSize();
       Edit.promise(1 + Share * (promiseOf(*Seen, Uses, Used) - 1));
     });
   };

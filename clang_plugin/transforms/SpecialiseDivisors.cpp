@@ -91,18 +91,33 @@ bool wrapsAround(const KernelCode &Kernel, const Division &Each) {
                       [](const BinaryOperator *Part) { return Part->isAdditiveOp(); });
 }
 
-void write(const KernelCode &Kernel, const std::vector<Division> &All, bool Wraps, Draft &Into) {
+/// True for `a[i % n]` with a signed `i`, whose sign costs as much again as the mask.
+bool isSignedIndex(const KernelCode &Kernel, const Division &Each) {
+  return Each.isRemainder() && Each.isByPowerOfTwo() &&
+         Kernel.context().hasSameUnqualifiedType(Each.Node->getType(), Kernel.context().IntTy) &&
+         llvm::any_of(Kernel.all<ArraySubscriptExpr>(), [&](const ArraySubscriptExpr *Element) {
+           return &bare(*Element->getIdx()) == Each.Node;
+         });
+}
+
+enum class Way : uint8_t { Masks, Wrap, Indices };
+
+void write(const KernelCode &Kernel, const std::vector<Division> &All, Way How, Draft &Into) {
   NestedEdit Edit(Kernel, Into);
   std::vector<std::string> Masked;
   std::vector<std::string> Subtracted;
   bool InLoop = false;
   for (const Division &Each : All) {
-    const bool IsWrapped = Wraps && wrapsAround(Kernel, Each);
+    const bool IsWrapped = How == Way::Wrap && wrapsAround(Kernel, Each);
     if (!IsWrapped && !Each.isByPowerOfTwo())
       continue;
     Edit.attempt([&] {
       const std::string Divisor = Edit.argument(*Each.Node->getRHS());
-      const std::string Dividend = Edit.argument(*Each.Node->getLHS());
+      std::string Dividend = Edit.argument(*Each.Node->getLHS());
+      if (How == Way::Indices && isSignedIndex(Kernel, Each)) {
+        Dividend = "unsigned(" + Dividend + ")";
+        Into.assume("no index that is taken modulo " + Divisor + " is negative");
+      }
       const FunctionDecl &Owner = *Kernel.functionOf(*Each.Node);
       const std::string Helper = IsWrapped ? Edit.needHelper(Owner, false, "wrapAround", Wrapped)
                                  : Each.isRemainder()
@@ -134,9 +149,11 @@ void specialiseDivisors(const KernelCode &Kernel, Offers &Out) {
     return;
   const std::vector<Division> All = divisionsOf(Kernel);
   if (llvm::any_of(All, std::mem_fn(&Division::isByPowerOfTwo)))
-    Out.add("way=masks", [&](Draft &Edit) { write(Kernel, All, false, Edit); });
+    Out.add("way=masks", [&](Draft &Edit) { write(Kernel, All, Way::Masks, Edit); });
+  if (llvm::any_of(All, [&](const Division &Each) { return isSignedIndex(Kernel, Each); }))
+    Out.add("way=indices", [&](Draft &Edit) { write(Kernel, All, Way::Indices, Edit); });
   if (llvm::any_of(All, [&](const Division &Each) { return wrapsAround(Kernel, Each); }))
-    Out.add("way=wrap", [&](Draft &Edit) { write(Kernel, All, true, Edit); });
+    Out.add("way=wrap", [&](Draft &Edit) { write(Kernel, All, Way::Wrap, Edit); });
   if (Out.All.empty() && Kernel.lead())
     throw Refusal("no divisor was a power of two in the run");
 }

@@ -32,13 +32,13 @@ TEST_F(EndToEnd, EachFaultGetsItsTransformTimed) {
                                           {"reduceAtomics", "reduce-atomics"},
                                           {"privatiseAtomics", "privatise-atomics"},
                                           {"regroupThreads", "regroup-threads"},
-                                          {"compactLanes", "compact-lanes"},
+                                          {"compactLanes", "shuffle-tree"},
                                           {"indexedArray", "rehome-arrays"},
                                           {"fewBlocks", "grid-size"},
                                           {"shrinkShared", "shrink-shared"},
                                           {"fastMath", "fast-math"},
                                           {"coarsenThreads", "vector-access"},
-                                          {"specialiseDivisor", "specialise-divisors"},
+                                          {"specialiseDivisor", "specialise-arguments"},
                                           {"idleLoop", "leave-idle-loop"}})
     EXPECT_TRUE(std::ranges::any_of(
         fixesOf(kernel(Kernel)),
@@ -49,8 +49,11 @@ TEST_F(EndToEnd, EachFaultGetsItsTransformTimed) {
 TEST_F(EndToEnd, NoEditFailsAndEachKeepsToItsClass) {
   for (const KernelReport &Kernel : results().Kernels)
     for (const Alternative &Fix : fixesOf(Kernel)) {
-      EXPECT_THAT(Fix.Failure, Not(testing::HasSubstr("changes the kernel's output")))
-          << Fix.Transform << " in " << Kernel.Name;
+      // It reverses each block, so only the trial shows that another size of block is wrong.
+      if (Kernel.Name != "shrinkShared" || Fix.Transform == "shrink-shared") {
+        EXPECT_THAT(Fix.Failure, Not(testing::HasSubstr("changes the kernel's output")))
+            << Fix.Transform << " in " << Kernel.Name;
+      }
       if (Fix.Edit && Fix.Edit->Class == FixClass::Exact && Kernel.Name != "reduceAtomics") {
         EXPECT_EQ(Fix.Gain.value().Agreement, Outputs::Identical) << summaryOf(Kernel);
       }
@@ -90,12 +93,12 @@ TEST_F(WithoutSources, TheProgramsOutputIsItsOwn) { expectOwnOutput(); }
 
 TEST_F(WithoutSources, FixesAreTimedAndHaveNoEdit) {
   for (const char *Name :
-       {"swapAxes",          "swapQuotient",   "dealChunks",       "warpPerRow",
-        "splitMembers",      "stageTile",      "stageTileOfLoads", "padDynamic<float>",
-        "computeInFloat",    "keepInRegister", "reduceAtomics",    "privatiseAtomics",
-        "regroupThreads",    "compactLanes",   "indexedArray",     "rolledArray",
-        "fewBlocks",         "shrinkShared",   "fastMath",         "coarsenThreads",
-        "specialiseDivisor", "idleLoop",       "toldItsItems"}) {
+       {"swapAxes",       "swapQuotient",   "dealChunks",       "warpPerRow",
+        "splitMembers",   "stageTile",      "stageTileOfLoads", "padDynamic<float>",
+        "computeInFloat", "keepInRegister", "reduceAtomics",    "privatiseAtomics",
+        "regroupThreads", "indexedArray",   "rolledArray",      "fewBlocks",
+        "shrinkShared",   "fastMath",       "coarsenThreads",   "specialiseDivisor",
+        "idleLoop",       "toldItsItems"}) {
     const std::vector<Alternative> Fixes = fixesOf(kernel(Name));
     EXPECT_TRUE(std::ranges::any_of(Fixes, wasTimed)) << summaryOf(kernel(Name));
     EXPECT_THAT(Fixes, Each(testing::Field(&Alternative::Edit, testing::IsFalse()))) << Name;

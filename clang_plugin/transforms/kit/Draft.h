@@ -43,6 +43,7 @@ public:
   void assume(const std::string &What);
   /// The gain that it may bring here, as 1.5. The search tries the most promising first.
   void promise(double Gain) { Made.Promise = Gain; }
+  void tieToThisSize() { Made.ForOneSize = true; }
   /// Has each launch of the kernel rewritten, in every file, and each declaration given the new
   /// parameters. Those lie past the end of the old arguments: see newParameter in Launches.h.
   void relaunch(LaunchChange Change) { Made.Relaunch = std::move(Change); }

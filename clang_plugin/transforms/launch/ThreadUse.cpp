@@ -37,7 +37,21 @@ const VarDecl *receiverOf(const KernelCode &Kernel, const Expr &Value) {
   return nullptr;
 }
 
-/// Follows a mention outwards, and through the variables that merely name what it is a part of.
+/// The calls of a helper without parameters that only returns Value, such as `globalIndex()`.
+std::vector<const CallExpr *> callsThatGive(const KernelCode &Kernel, const Expr &Value) {
+  std::vector<const CallExpr *> Calls;
+  const FunctionDecl *Helper = Kernel.functionOf(Value);
+  if (isa_and_nonnull<ReturnStmt>(Kernel.parentOf(Value)) && Helper && Helper->param_empty())
+    llvm::copy_if(Kernel.all<CallExpr>(), std::back_inserter(Calls),
+                  [&](const CallExpr *Each) { return frameOf(*Each, nullptr).Callee == Helper; });
+  const auto IsSame = [&](const CallExpr *Each) {
+    return polynomialOf(Kernel, *Each) == polynomialOf(Kernel, Value);
+  };
+  return llvm::all_of(Calls, IsSame) ? Calls : std::vector<const CallExpr *>{};
+}
+
+/// Follows a mention outwards, and through the variables and helpers that merely name what it is a
+/// part of.
 void follow(const KernelCode &Kernel, const Expr &Mention, std::set<const Expr *> &Seen,
             std::vector<IndexUse> &Into) {
   const Expr *Whole = &Mention;
@@ -45,6 +59,11 @@ void follow(const KernelCode &Kernel, const Expr &Mention, std::set<const Expr *
     Whole = cast<Expr>(Kernel.parentOf(*Whole));
   if (!Seen.insert(Whole).second)
     return;
+  if (const std::vector<const CallExpr *> Calls = callsThatGive(Kernel, *Whole); !Calls.empty()) {
+    for (const CallExpr *Each : Calls)
+      follow(Kernel, *Each, Seen, Into);
+    return;
+  }
   const Polynomial Value = polynomialOf(Kernel, *Whole);
   const VarDecl *Name = receiverOf(Kernel, *Whole);
   if (!Name || Kernel.soleValueOf(*Name) != Whole)

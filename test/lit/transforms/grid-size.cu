@@ -46,7 +46,27 @@ __global__ void e_skips(float *x, int n) {
     x[i] += 1;
 }
 
+__device__ int firstItem() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+// CHECK-LABEL: kernel f_helped
+// CHECK: offer grid-size {{.*}}: exact
+// CHECK-NOT: assumes
+// CHECK: run: passed
+__global__ void f_helped(float *x, int n) {
+  for (int i = firstItem(); i < n; i += gridDim.x * blockDim.x)
+    x[i] += i;
+}
+
+// CHECK-LABEL: kernel g_helped_twice
+// CHECK-NEXT: refusal grid-size: it uses blockIdx
+__global__ void g_helped_twice(float *x, int n) {
+  for (int i = firstItem(); i < n; i += gridDim.x * blockDim.x)
+    x[i] += firstItem();
+}
+
 void runAll(int n, int m) {
+  f_helped<<<8, 32>>>(buffer<float>(n * m), n * m);
+  g_helped_twice<<<8, 32>>>(buffer<float>(n * m), n * m);
   a_few<<<8, 32>>>(buffer<float>(n * m), n * m);
   b_rows<<<2, 32>>>(buffer<float>(n * m), n, m);
   c_partial_sums<<<4, 1>>>(buffer<float>(n), zeros<float>(1), n);

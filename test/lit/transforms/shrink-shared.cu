@@ -33,7 +33,18 @@ __global__ void c_indirect(const int *keys) {
   bins[keys[threadIdx.x]] = 1;
 }
 
+// CHECK-LABEL: kernel d_reversed
+// CHECK: run: passed
+// CHECK: + d_reversed<<<m, 64, 256>>>
+__global__ void d_reversed(float *x) {
+  extern __shared__ float tile[];
+  tile[threadIdx.x] = x[blockIdx.x * 64 + threadIdx.x];
+  __syncthreads();
+  x[blockIdx.x * 64 + threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x];
+}
+
 void runAll(int n, int m) {
+  d_reversed<<<m, 64, 48 * 1024>>>(buffer<float>(64 * m));
   int radius = n % 5;
   a_halo<<<(n * m + 63) / 64, 64, 48 * 1024>>>(buffer<float>(n * m), zeros<float>(n * m), n * m, radius);
   b_array<<<m, 64>>>(buffer<float>(64 * m));

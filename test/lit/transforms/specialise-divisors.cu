@@ -21,9 +21,20 @@ __global__ void lattice(int *out, int n, int m) {
   out[i + 192] = signedIndex / unsigned(n);
 }
 
+// CHECK-LABEL: kernel ring
+// CHECK: offer specialise-divisors way=indices: exact
+// CHECK: assumes: no index that is taken modulo n is negative
+// CHECK: run: passed
+// CHECK: + out[i] = in[quickRemainder(unsigned(i * 3), n)] + quickRemainder(i - 9, n);
+__global__ void ring(const int *in, int *out, int n) {
+  int i = threadIdx.x;
+  out[i] = in[i * 3 % n] + (i - 9) % n;
+}
+
 // CHECK-LABEL: kernel byData
 // CHECK-NOT: offer
 __global__ void byData(int *v) { v[0] = v[1] / v[2]; }
 
 void runLattice(int n, int m) { lattice<<<1, 64>>>(zeros<int>(256), n, m); }
+void runRing(int n, int) { ring<<<1, 64>>>(buffer<int>(n, 0, 99), zeros<int>(64), n); }
 void runByData(int, int) { byData<<<1, 1>>>(buffer<int>(3, 1, 9)); }
