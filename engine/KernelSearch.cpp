@@ -123,9 +123,10 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
                 .EnoughGain = Tunes ? std::nullopt : gainToDramRoof(Measured),
                 .IsOutOfTime = IsOutOfTime,
                 .Observe = Observe});
-  Tried.begin();
-  // The card would otherwise stand idle while the first candidates are compiled.
+  std::future<void> Beginning = inBackground([&] { Tried.begin(); });
+  // The card would otherwise stand idle while the first candidates are written and compiled.
   const auto Samples = Wanted.Thorough ? sampleStalls(Replayed) : std::nullopt;
+  Beginning.get();
   Tried.finish();
   if (SearchEnd.hasPassed() && (!Tunes || Tried.ranking().empty()))
     Report.Notes.push_back({"out-of-time", "the time ran out before all its fixes were tried. "

@@ -228,9 +228,11 @@ std::optional<ReplayEvaluator::Control> KernelStudy::findControl(const ReplayedL
 }
 
 ReplayEvaluator::Control KernelStudy::twinControl(const ReplayedLaunch &Replayed) {
-  const Trial Race = Replayed.race(ControlTwin.get(), nullptr, FixClass::Rounding, Timing::Rough);
+  Trial Race = Replayed.race(ControlTwin.get(), nullptr, FixClass::Rounding, Timing::Rough);
   if (Race.Verdict == Outputs::Different)
     throw Error("Clang's copy of the kernel gives other results than the program's own");
+  if (mismatchIn(Race) > MostMismatch && affords(LaunchesForSteadyRace))
+    Race = Replayed.race(ControlTwin.get(), nullptr);
   return {ControlTwin.get(), mismatchIn(Race)};
 }
 

@@ -23,7 +23,8 @@ double timeSavedBy(const std::optional<Speedup> &Gain) {
 }
 
 bool isFarSmaller(const Candidate &One, const Candidate &Other) {
-  return 3 * One.EditedBytes < 2 * Other.EditedBytes;
+  constexpr size_t ALine = 80;
+  return 3 * One.EditedBytes < 2 * Other.EditedBytes && One.EditedBytes + ALine < Other.EditedBytes;
 }
 
 bool pays(const Candidate &Each) { return Each.isTimed() && isWorthwhile(*Each.Result.Gain); }

@@ -31,8 +31,13 @@ double meritOf(const Candidate &Timed) {
   constexpr std::array PriceOfClass{1.0, 1.01, 1.03};
   // Each 25 lines or so that must be reviewed have to gain this much.
   constexpr double PricePerKilobyte = 0.015;
-  return Timed.gain() / std::pow(LeastStepGain, Timed.steps().size()) /
-         PriceOfClass.at(static_cast<size_t>(Timed.Class)) /
+  // The next input is likely to have another size, and to lose such a gain.
+  constexpr double PriceOfOneSize = 1.1;
+  const std::vector<const Candidate *> Steps = Timed.steps();
+  const bool IsForOneSize =
+      std::ranges::any_of(Steps, [](auto *Each) { return Each->Step.ForOneSize; });
+  return Timed.gain() / std::pow(LeastStepGain, Steps.size()) /
+         (IsForOneSize ? PriceOfOneSize : 1) / PriceOfClass.at(static_cast<size_t>(Timed.Class)) /
          (1 + PricePerKilobyte * static_cast<double>(Timed.EditedBytes) / 1000);
 }
 

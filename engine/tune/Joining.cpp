@@ -178,8 +178,12 @@ private:
     const ShapeTrial Main =
         tryShape(Shared.Worker, *Kernel.Kept, Kernel.Kept->Load, Edit, Timing::Steady);
     Into.Checks = {Main.Check};
-    if (hasFailed(Main.Check)) {
-      Into.Failure = Main.Check.Message;
+    // The winner's own checks were of other machine code.
+    if (Into.Cause == &Kernel && !hasFailed(Main.Check) && End.left() > Seconds(0))
+      Into.Checks = checkWinner(Shared, *Kernel.Kept, Edit, End.left()).Checks;
+    if (const auto Failed = std::ranges::find_if(Into.Checks, hasFailed);
+        Failed != Into.Checks.end()) {
+      Into.Failure = Failed->Message;
     } else if (Main.Tried && !Main.Tried->TwinUs.empty()) {
       Into.Gain = gainIn(*Main.Tried, 0);
       Into.Gain->Compiler = Kernel.About.Command->Compiler;

@@ -13,17 +13,6 @@ constexpr Seconds CheckTime{5};
 /// No further finalist is checked when the search has ended so long ago.
 constexpr Seconds Overtime{5};
 
-struct Checked {
-  std::vector<CheckResult> Checks;
-  std::vector<ShapeTrial> Shapes;
-  Seconds Took{};
-
-  const CheckResult *failure() const {
-    const auto Failed = std::ranges::find_if(Checks, hasFailed);
-    return Failed == Checks.end() ? nullptr : &*Failed;
-  }
-};
-
 class Judge {
 public:
   Judge(Search &Tried, const TunableKernel &Kernel, const StudyContext &Shared)
@@ -52,15 +41,7 @@ public:
       return Found;
     Shared.Status.step("checking the best candidate");
     const EditedImage Edit = editedImageOf(Subject.Image, Subject.LaunchChanges, Subject.Class);
-    const GpuTurn Turn;
-    const auto Start = std::chrono::steady_clock::now();
-    Found.Checks = checkThoroughly(Shared.Worker, *Kernel.Kept, Edit, checkDeadlineIn(CheckTime));
-    if (!Found.failure())
-      Found.Shapes = tryOtherShapes(Shared.Worker, *Kernel.Kept, Edit, Timing::Rough,
-                                    checkDeadlineIn(CheckTime / 2));
-    for (const ShapeTrial &Each : Found.Shapes)
-      Found.Checks.push_back(Each.Check);
-    Found.Took = std::chrono::steady_clock::now() - Start;
+    Found = checkWinner(Shared, *Kernel.Kept, Edit, CheckTime);
     if (Found.failure() && Found.failure()->Difference && Tried.relax(Subject)) {
       Results.erase(Entry);
       return check(Subject);
@@ -112,6 +93,26 @@ Winner winnerOf(const Candidate &Best, const Speedup &Gain, const Search &Tried,
 }
 
 } // namespace
+
+const CheckResult *Checked::failure() const {
+  const auto Failed = std::ranges::find_if(Checks, hasFailed);
+  return Failed == Checks.end() ? nullptr : &*Failed;
+}
+
+Checked checkWinner(const StudyContext &Shared, const KeptLaunch &Kept, const EditedImage &Edit,
+                    Seconds Most) {
+  const GpuTurn Turn;
+  const auto Start = std::chrono::steady_clock::now();
+  const Seconds Length = std::min(Most, CheckTime);
+  Checked Found{checkThoroughly(Shared.Worker, Kept, Edit, checkDeadlineIn(Length))};
+  if (!Found.failure())
+    Found.Shapes =
+        tryOtherShapes(Shared.Worker, Kept, Edit, Timing::Rough, checkDeadlineIn(Length / 2));
+  for (const ShapeTrial &Each : Found.Shapes)
+    Found.Checks.push_back(Each.Check);
+  Found.Took = std::chrono::steady_clock::now() - Start;
+  return Found;
+}
 
 EditedImage editedImageOf(const BuiltTwin &Code, std::vector<LaunchChange> Changes,
                           FixClass Class) {

@@ -44,4 +44,17 @@ Speedup gainOfAllLaunches(Speedup Main, const LaunchShape &MainShape, double Mai
 EditedImage editedImageOf(const BuiltTwin &Code, std::vector<LaunchChange> Changes, FixClass Class);
 CheckDeadline checkDeadlineIn(Seconds Length);
 
+struct Checked {
+  std::vector<CheckResult> Checks;
+  std::vector<ShapeTrial> Shapes;
+  Seconds Took{};
+
+  /// Null if none failed.
+  const CheckResult *failure() const;
+};
+
+/// The thorough checks and the other captured shapes, as far as they go in about Most.
+Checked checkWinner(const StudyContext &Shared, const KeptLaunch &Kept, const EditedImage &Edit,
+                    Seconds Most);
+
 } // namespace gpuopt

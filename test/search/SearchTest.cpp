@@ -1,5 +1,6 @@
 // The search, on a made-up kernel whose steps gain what a table says.
 #include "engine/search/Search.h"
+#include "engine/search/Prospects.h"
 #include "model/Assumptions.h"
 #include "support/Stop.h"
 #include "support/Subprocess.h"
@@ -111,6 +112,18 @@ TEST_F(Searching, EndsWhenNothingGains) {
   Kernel.Gains = {{"a", 1}, {"b", 1.01}, {"c", 0.9}};
   EXPECT_EQ(best(), "");
   EXPECT_THAT(Kernel.Timed, testing::UnorderedElementsAre("a", "b", "c"));
+}
+
+TEST(Merit, AFastPathForOneSizeMustGainClearlyMore) {
+  const Candidate Original;
+  const auto Merit = [&](double Gain, bool ForOneSize) {
+    Candidate Edit{.Step = {.ForOneSize = ForOneSize}};
+    Edit.Parent = &Original;
+    Edit.Result = {.State = Evaluation::Timed, .Gain = Speedup{.Value = Gain}};
+    return meritOf(Edit);
+  };
+  EXPECT_GT(Merit(2.08, false), Merit(2.13, true));
+  EXPECT_LT(Merit(2.08, false), Merit(2.5, true));
 }
 
 TEST_F(Searching, TakesNoFurtherWhatGainsEnough) {
