@@ -99,6 +99,7 @@ void UnitFinder::scanSome(const std::string &Word, unsigned Capability) {
       Problems.push_back({"scan-failed", "Clang cannot read " + Each->Command.File.string() + ": " +
                                              Cause.what()});
       std::ranges::copy(Each->Command.Notes, std::back_inserter(Problems));
+      Unreadable[Each->Command.File] = *Each->Text;
     }
     Unscanned.erase(Each);
   }
@@ -169,6 +170,13 @@ static std::vector<std::string> cluesTo(const std::string &Symbol) {
   return Words;
 }
 
+bool UnitFinder::isScanning() const {
+  static constexpr std::chrono::milliseconds ShortWait{5};
+  return std::ranges::any_of(Unscanned, [](const Unread &Each) {
+    return Each.Scanning.valid() && Each.Scanning.wait_for(ShortWait) != std::future_status::ready;
+  });
+}
+
 bool UnitFinder::scanAhead(const KernelRecord &Kernel) {
   for (const std::string &Word : cluesTo(Kernel.Symbol))
     if (!Word.empty() && !startScans(Word, Kernel.Gpu.Capability).empty())
@@ -191,7 +199,13 @@ std::vector<KernelOrigin> UnitFinder::find(const KernelRecord &Kernel, std::vect
     if (!Found.empty())
       return Found;
   }
-  Notes.push_back({"no-source", HasDatabase
+  const auto Unread = std::ranges::find_if(Unreadable, [&](const auto &File) {
+    return File.second.find(identifierOf(Kernel.Symbol)) != std::string::npos;
+  });
+  Notes.push_back({"no-source", Unread != Unreadable.end()
+                                    ? "Clang cannot read " + Unread->first.filename().string() +
+                                          ", which names it. `gpuopt lint` shows why"
+                                : HasDatabase
                                     ? "no command in the compilation database makes this kernel. "
                                       "If it is yours, record a whole build"
                                     : "this kernel was built without -fplugin=gpuopt. For an "

@@ -37,6 +37,8 @@ public:
   /// Starts to scan the files that are likely to hold a kernel which will be asked for soon.
   /// False if `find` would have to search all files for it.
   bool scanAhead(const KernelRecord &Kernel);
+  /// Whether a scan that was started has not yet ended.
+  bool isScanning() const;
 
 private:
   struct Unread {
@@ -67,6 +69,7 @@ private:
   bool HasDatabase;
   std::vector<KnownUnit> Units;
   std::list<Unread> Unscanned;
+  std::map<Path, std::string> Unreadable; ///< With their texts.
   std::map<Path, Path> Linked;
   std::vector<Note> Problems;
 };

@@ -1,6 +1,7 @@
 #include "clang_plugin/frontend/UnitMaker.h"
 
 #include "clang_plugin/frontend/LineInfo.h"
+#include "support/Paths.h"
 #include "support/Symbols.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -148,7 +149,8 @@ void UnitMaker::readTree(ASTContext &Context) {
         (Entry.getFile().hasLineDirectives() &&
          Sources.isInSystemHeader(Sources.getLocForEndOfFile(
              Sources.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset()))))))
-      SystemFiles.insert(File);
+      // Line info has the real path of a header that was read with a repair.
+      SystemFiles.insert({File, realPath(File)});
     else if (const SrcMgr::ContentCache &Content = Entry.getFile().getContentCache();
              Content.OrigEntry && Content.getBufferDataIfLoaded())
       Header.FileHashes[File] = hashOf(*Content.getBufferDataIfLoaded());

@@ -132,7 +132,7 @@ std::vector<std::string> commandFor(const ScanRequest &Request) {
   Command.insert(Command.end(), Request.Flags.begin(), Request.Flags.end());
   Command.insert(Command.end(),
                  {"-isystem", Toolkit / "include", "-isystem", Toolkit / "include/cccl", "-w",
-                  "-Wno-everything", "-ferror-limit=100", "-fno-color-diagnostics", "-g0", "-S",
+                  "-Wno-everything", "-ferror-limit=5000", "-fno-color-diagnostics", "-g0", "-S",
                   "--cuda-device-only", "--cuda-gpu-arch=" + Request.Build.Architecture});
   for (const char *Prefix : LayerHeaders)
     Command.push_back(std::string("--system-header-prefix=") + Prefix);
