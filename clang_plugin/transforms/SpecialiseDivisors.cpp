@@ -24,6 +24,11 @@ const auto low = a & (d - 1);
 return decltype(a % d)(a) < 1 && low != 0 ? low - d : low;
 })";
 
+constexpr const char *Index = R"(// i % n for an index, by a mask where n is a power of two.
+$ inline int @(unsigned i, unsigned n) {
+return (n & (n - 1)) != 0 ? i % n : i & (n - 1);
+})";
+
 constexpr const char *Wrapped = R"(// a % d, without a division where a lies between 0 and 2 * d.
 template <class T> $ inline T @(T a, T d) {
 if (d > 0 && a >= d) a -= d;
@@ -113,13 +118,13 @@ void write(const KernelCode &Kernel, const std::vector<Division> &All, Way How, 
       continue;
     Edit.attempt([&] {
       const std::string Divisor = Edit.argument(*Each.Node->getRHS());
-      std::string Dividend = Edit.argument(*Each.Node->getLHS());
-      if (How == Way::Indices && isSignedIndex(Kernel, Each)) {
-        Dividend = "unsigned(" + Dividend + ")";
-        Into.assume("no index that is taken modulo " + Divisor + " is negative");
-      }
+      const std::string Dividend = Edit.argument(*Each.Node->getLHS());
+      const bool IsIndex = How == Way::Indices && isSignedIndex(Kernel, Each);
+      if (IsIndex)
+        Into.assume(Divisor + " and the indices that are taken modulo it are not negative");
       const FunctionDecl &Owner = *Kernel.functionOf(*Each.Node);
       const std::string Helper = IsWrapped ? Edit.needHelper(Owner, false, "wrapAround", Wrapped)
+                                 : IsIndex ? Edit.needHelper(Owner, false, "wrapIndex", Index)
                                  : Each.isRemainder()
                                      ? Edit.needHelper(Owner, false, "quickRemainder", Remainder)
                                      : Edit.needHelper(Owner, false, "quickQuotient", Quotient);

@@ -23,9 +23,9 @@ __global__ void lattice(int *out, int n, int m) {
 
 // CHECK-LABEL: kernel ring
 // CHECK: offer specialise-divisors way=indices: exact
-// CHECK: assumes: no index that is taken modulo n is negative
+// CHECK: assumes: n and the indices that are taken modulo it are not negative
 // CHECK: run: passed
-// CHECK: + out[i] = in[quickRemainder(unsigned(i * 3), n)] + quickRemainder(i - 9, n);
+// CHECK: + out[i] = in[wrapIndex(i * 3, n)] + quickRemainder(i - 9, n);
 __global__ void ring(const int *in, int *out, int n) {
   int i = threadIdx.x;
   out[i] = in[i * 3 % n] + (i - 9) % n;
