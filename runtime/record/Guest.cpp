@@ -43,16 +43,21 @@ GuestName::GuestName() {
 GuestName::~GuestName() { prctl(PR_SET_NAME, Before.data()); }
 
 bool programHasOtherThreads() {
-  for (const Path &Task : std::filesystem::directory_iterator("/proc/self/task")) {
-    std::string Name;
-    std::getline(std::ifstream(Task / "comm"), Name);
-    // The driver's are called such as "cuda00001400006".
-    const bool IsGuest =
-        Name == OwnThreadName || Name == "cuda-EvtHandlr" || Name.starts_with("cuda0");
-    if (!Name.empty() && !IsGuest && Task.filename() != std::to_string(gettid()))
-      return true;
-  }
-  return false;
+  // They are listed in the order of their starts.
+  std::vector<std::string> Names;
+  for (const Path &Task : std::filesystem::directory_iterator("/proc/self/task"))
+    if (std::string Name; Task.filename() != std::to_string(gettid()) &&
+                          std::getline(std::ifstream(Task / "comm"), Name))
+      Names.push_back(Name);
+  // With the first context, CUPTI starts one that has the program's name, and the driver this one.
+  constexpr std::string_view DriversLast = "cuda-EvtHandlr";
+  if (const auto Found = std::ranges::find(Names, DriversLast);
+      Found != Names.end() && Found != Names.begin())
+    Names.erase(Found - 1);
+  return std::ranges::any_of(Names, [&](const std::string &Name) {
+    // The driver's first is called such as "cuda00001400006".
+    return Name != OwnThreadName && Name != DriversLast && !Name.starts_with("cuda0");
+  });
 }
 
 std::jthread startThread(std::function<void()> Body) {
