@@ -145,7 +145,8 @@ void prepareFrom(size_t Index, const std::vector<KernelRecord> &Kernels,
   const auto UpTo = [&](size_t More) { return std::min(Index + 1 + More, Kernels.size()); };
   for (size_t Next = Index; Next < UpTo(Compiler::cores() / 2); ++Next)
     Units.scanAhead(Kernels[Next]);
-  if (Index == 0)
+  // The card is opened beside the scan if that is still running, and else beside the compilers.
+  if (Index == 0 && Units.isScanning())
     Studies[0].openCard();
   Status.step("reading its source");
   for (size_t Next = Index; Next < UpTo(Ahead); ++Next)

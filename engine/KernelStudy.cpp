@@ -34,6 +34,8 @@ constexpr double LaunchesForCountsInTune = 4 * LaunchesForCounts;
 constexpr Seconds Negligible{1};
 /// For a compiler, however late it is.
 constexpr Seconds LeastWait{3};
+/// Less than reading the hardware takes.
+constexpr Seconds ShortWait{0.3};
 
 /// The median misleads when later launches do less work, as in a solver that converges.
 bool medianIsTypical(const ShapeTimes &Shape) {
@@ -52,6 +54,14 @@ bool sourcesAreAtHand(const UnitHeader &Unit) {
     return std::filesystem::is_regular_file(File.first, Ignored) &&
            hashOf(readFile(File.first)) == File.second;
   });
+}
+
+/// By the counts if there are any, and else by the facts and the launch's block.
+std::vector<Diagnosis> likelyDiagnoses(Facts Known, const Evidence &Measured) {
+  if (Measured.Counted)
+    return judge(Known, Measured);
+  Known.Source.Blocks = {Measured.Input.Launch.Block};
+  return judge(Known);
 }
 
 double mismatchIn(const Trial &Race) {
@@ -342,10 +352,7 @@ void KernelStudy::replay(Evidence &Measured, const Effort &Wanted) {
   Measured.Peaks = Shared.Peaks.value_or(Ceilings{});
   const ReplayedLaunch Replayed(Shared, Chosen->Contents);
   std::optional<ReplayEvaluator::Control> Control;
-  // The hardware is read while the compilers work.
-  if (const auto Answer = Known && Wanted.Thorough ? askHardware(CountersRequest{}) : std::nullopt)
-    Measured.Hardware = Answer->Counters;
-  if (Known)
+  const auto CheckAndCount = [&] {
     attempt("no-control-twin", [&] {
       // `tune` is not called off at the end of its budget, since it has winners to check then.
       const Seconds Left = std::max(Wanted.FirstResultBy.left(), Seconds(0)) + LeastWait;
@@ -355,11 +362,28 @@ void KernelStudy::replay(Evidence &Measured, const Effort &Wanted) {
       }
       Control = findControl(Replayed);
     });
+    if (Control && Known)
+      count(Replayed, Measured, Wanted.Thorough);
+  };
+  // The hardware is read while the first candidates are compiled. Counts tell better which those
+  // are, unless they would have to wait for a compiler themselves.
+  const bool CountsFirst = Known && Rebuilt.wait_for(ShortWait) == std::future_status::ready;
+  if (CountsFirst)
+    CheckAndCount();
+  if (Known && Wanted.SearchLaunches && (Control || !CountsFirst))
+    Versions->anticipate(likelyDiagnoses(*Known, Measured), observed(Measured));
+  if (const auto Answer = Known && Wanted.Thorough && !Measured.Hardware
+                              ? askHardware(CountersRequest{})
+                              : std::nullopt) {
+    Measured.Hardware = Answer->Counters;
+    Report.Roof = rooflineOf(Measured);
+  }
+  if (Known && !CountsFirst)
+    CheckAndCount();
   attempt("not-kept", Keep);
   if (!Control || !Known)
     return;
 
-  count(Replayed, Measured, Wanted.Thorough);
   ReplayEvaluator Evaluator(Replayed, About->Command ? About->Command->Compiler : "", *Control,
                             [&] { return twinControl(Replayed); });
   Evaluator.IsUnfaithful = !IsFaithful;
@@ -397,14 +421,7 @@ void KernelStudy::study(const Effort &Wanted) {
     if (About && !Versions)
       adopt(Origins[0], true);
     Evidence Measured{.Gpu = Record.Gpu, .Input = Chosen->Contents};
-    attempt("not-replayed", [&] {
-      if (Known && Wanted.SearchLaunches)
-        Versions->anticipate(*Known, observed({.Gpu = Record.Gpu,
-                                               .Input = Chosen->Contents,
-                                               .Uses = Record.Uses.value_or(Resources{}),
-                                               .TimeUs = Report.TimeUs.value_or(0)}));
-      replay(Measured, Wanted);
-    });
+    attempt("not-replayed", [&] { replay(Measured, Wanted); });
     if (Report.Replay && !Report.Operations && Wanted.Thorough)
       attempt("counters-failed", [&] { countInHardware(Measured); });
     if (Report.Replay && !AskedForStalls && Wanted.Thorough)

@@ -101,7 +101,7 @@ public:
     }
     if (Found.Gain)
       Found.Worthwhile = isWorthwhile(*Found.Gain);
-    if (!Found.Edit && !Failed && (!Advised || pays(*Advised)))
+    if (!Found.Edit && (Advised ? pays(*Advised) : !Failed))
       Found.NoEdit = whyNoEdit(Diagnosed, Advised, Choices);
     return Advised;
   }

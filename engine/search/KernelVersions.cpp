@@ -87,12 +87,11 @@ TransformRequest KernelVersions::requestFor(Observed Launch) const {
   return Request;
 }
 
-void KernelVersions::anticipate(Facts Known, Observed Launch) {
+void KernelVersions::anticipate(const std::vector<Diagnosis> &Foreseen, Observed Launch) {
   if (!About.Command || Compiler::cores() < CoresToAnticipate)
     return;
-  Known.Source.Blocks = {Launch.Launch.Block};
   TransformRequest Guess = requestFor(std::move(Launch));
-  for (const Diagnosis &Each : judge(Known))
+  for (const Diagnosis &Each : Foreseen)
     if (Each.Cause)
       Guess.Leads.push_back(leadOf(Each));
   Guess.Leads.push_back({Fault::UntriedLaunch});

@@ -30,9 +30,9 @@ public:
   /// In the Leads of the original's children, a number is an index into Diagnoses. One past the
   /// last stands for the search of the launch.
   void follow(const std::vector<Diagnosis> &Diagnoses, Observed Launch, bool SearchesLaunch);
-  /// Guesses from the facts alone which candidates will be wanted, and has spare cores build and
-  /// read them while the kernel is being measured.
-  void anticipate(Facts Known, Observed Launch);
+  /// Has spare cores build and read the candidates that are likely to be wanted, while the kernel
+  /// is still being measured.
+  void anticipate(const std::vector<Diagnosis> &Foreseen, Observed Launch);
   /// `run` combines only what has gained, and what a step uncovers. It is told of each result.
   void learn(const Candidate &Tried);
 

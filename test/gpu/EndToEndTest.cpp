@@ -100,7 +100,12 @@ TEST_F(WithoutSources, FixesAreTimedAndHaveNoEdit) {
         "shrinkShared",   "fastMath",       "coarsenThreads",   "specialiseDivisor",
         "idleLoop",       "toldItsItems"}) {
     const std::vector<Alternative> Fixes = fixesOf(kernel(Name));
-    EXPECT_TRUE(std::ranges::any_of(Fixes, wasTimed)) << summaryOf(kernel(Name));
+    // Gains count as modelled where Clang's copy is slower than the program's own.
+    const bool IsUnlike =
+        std::ranges::count(kernel(Name).Notes, "control-time-differs", &Note::Code) > 0;
+    EXPECT_TRUE(std::ranges::any_of(Fixes, [&](const Alternative &Fix) {
+      return IsUnlike ? Fix.Gain && Fix.Gain->Agreement : wasTimed(Fix);
+    })) << summaryOf(kernel(Name));
     EXPECT_THAT(Fixes, Each(testing::Field(&Alternative::Edit, testing::IsFalse()))) << Name;
   }
 }
