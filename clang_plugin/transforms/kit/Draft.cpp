@@ -208,8 +208,9 @@ std::string Draft::freshName(const FunctionDecl &Scope, std::string_view Words) 
   const SourceManager &Sources = Code.sources();
   const std::optional<Span> Whole =
       findSpan(Code, Sources.getExpansionRange(patternOf(Scope).getSourceRange()).getAsRange());
+  const std::string Written = Whole ? textOf(Code, *Whole) : "";
   std::string Text;
-  for (const std::string_view Line : linesOf(Whole ? textOf(Code, *Whole) : ""))
+  for (const std::string_view Line : linesOf(Written))
     Text += StringRef(Line).split("//").first.str() + "\n";
   if (Scope.hasBody())
     for (const DeclRefExpr *Mention : allIn<DeclRefExpr>(*Scope.getBody()))

@@ -167,8 +167,8 @@ private:
       if (contains(Whole, Access.Via ? *Access.Via : *Access.Node))
         Own.push_back(&Access);
     // An index is loaded before the element that it leads to.
-    std::ranges::stable_sort(Own, {}, [&](const MemoryAccess *Access) {
-      return llvm::count_if(Own,
+    std::ranges::stable_sort(Own, {}, [All = Own](const MemoryAccess *Access) {
+      return llvm::count_if(All,
                             [&](auto *Inner) { return contains(*Access->Node, *Inner->Node); });
     });
     for (const MemoryAccess *Access : Own) {

@@ -1,5 +1,5 @@
 // Clang rejects this cast in the host's code, and then each use of `rows`. The kernel is still read.
-// RUN: gpuopt lint %s 2>&1 | FileCheck %s
+// RUN: %exits 1 gpuopt lint %s 2>&1 | FileCheck %s
 // CHECK: [gpuopt-double-promotion]
 // CHECK: in 1 kernel of 1 file
 
