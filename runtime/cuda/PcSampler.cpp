@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <map>
 
@@ -105,6 +106,11 @@ static void drain(CUcontext Context, size_t ReasonCount, Histogram &Counts) {
     GPUOPT_CUPTI(cuptiPCSamplingGetData)(&Get);
     Batch.addTo(Counts);
   } while (Batch.Data.totalNumPcs != 0);
+}
+
+uint32_t samplingPeriodFor(double Us, std::optional<double> ClockMHz) {
+  const double Cycles = Us * ClockMHz.value_or(1500);
+  return static_cast<uint32_t>(std::clamp(std::log2(Cycles / 4000), 5.0, 31.0));
 }
 
 std::vector<InstructionSamples> samplePcs(CUcontext Context, uint32_t Period,

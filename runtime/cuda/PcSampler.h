@@ -9,6 +9,9 @@
 
 namespace gpuopt {
 
+/// The power of two, in cycles, that gives some thousands of samples on each multiprocessor.
+uint32_t samplingPeriodFor(double Us, std::optional<double> ClockMHz = {});
+
 /// Calls Load once sampling is set up, and then samples what Run launches and waits for, once in
 /// 2^Period cycles. Empty if the hardware gave no samples.
 std::vector<InstructionSamples> samplePcs(CUcontext Context, uint32_t Period,

@@ -23,8 +23,6 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds Allowance{10};
 /// About what counters cost, in launches. The pass that counts operations is slow.
 constexpr unsigned LaunchesForCounters = 10;
-/// The kernel's time is not known yet. One sample in 2^10 cycles serves from 10 us to seconds.
-constexpr uint32_t SamplingPeriod = 10;
 
 /// Keeps the first value that it is given, and returns whether this is another.
 template <class T> bool isSecond(std::atomic<T> &First, T Value) {
@@ -137,7 +135,10 @@ void InPlaceMeter::fill(InPlaceMeasurement &Into, const Launch &Call, CUfunction
   };
   const ActivityPause Untimed;
   Checkpoint Saved(Context);
-  Into.Samples = samplePcs(Context, SamplingPeriod, [&] { Saved.prepareLaunch(); }, Run);
+  // Too many samples would overflow CUPTI's buffer.
+  Saved.prepareLaunch();
+  const uint32_t Period = samplingPeriodFor(timeUs(Call, Function));
+  Into.Samples = samplePcs(Context, Period, [&] { Saved.prepareLaunch(); }, Run);
   if (LaunchesForCounters * Took > Allowance - Spent)
     throw Error("counters take some ten launches, which would hold the program up for too long");
   Saved.prepareLaunch();

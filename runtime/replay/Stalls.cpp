@@ -12,12 +12,6 @@ namespace gpuopt::replay {
 /// A kernel is launched again until it has run this long.
 constexpr double SampledUs = 10'000;
 
-/// The power of two, in cycles, that gives some thousands of samples on each multiprocessor.
-static uint32_t samplingPeriod(const Device &Card, double KernelUs) {
-  const double Cycles = std::max(KernelUs, SampledUs) * Card.ClockMHz.value_or(1500);
-  return static_cast<uint32_t>(std::clamp(std::log2(Cycles / 4000), 5.0, 31.0));
-}
-
 static void exercise(Replay &Loaded, const Program &Kernel) {
   const Method &How = Loaded.method();
   const double RoundUs = (How.Leads + How.Batch) * Loaded.baseline().TimeUs;
@@ -38,7 +32,8 @@ std::vector<StallSamples> sampleStalls(const Gpu &Card, Replay &Loaded, const Tw
   withCupti(Loaded.baseline().TimeUs, [&] {
     std::optional<Program> Kernel;
     const std::vector<InstructionSamples> Samples = samplePcs(
-        Card.Context, samplingPeriod(Card.Info, Loaded.baseline().TimeUs),
+        Card.Context,
+        samplingPeriodFor(std::max(Loaded.baseline().TimeUs, SampledUs), Card.Info.ClockMHz),
         [&] { Kernel = Loaded.prepareAfresh(Twin); }, [&] { exercise(Loaded, *Kernel); });
     Lines = stallsByLine(Samples, Cubin, Twin.Symbol);
   });
