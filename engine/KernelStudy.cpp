@@ -22,6 +22,8 @@ namespace {
 
 /// The median of fewer launches than this is mostly that of a cold start, after a capture.
 constexpr uint64_t LaunchesForAMedian = 3;
+/// A shape with less than this of the costliest one's time does not stand for the kernel.
+constexpr double MinorShare = 0.1;
 /// Up to this, a rebuilt kernel's time is the program's own but for noise.
 constexpr double SameTime = 0.04;
 
@@ -106,6 +108,10 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared,
       Report.TimeNoise = noiseOfMedian(Typical->LowerQuartileUs, Typical->MedianUs,
                                        Typical->UpperQuartileUs, Typical->Launches);
   }
+  if (Chosen && Typical && Typical->TotalUs < MinorShare * Record.Shapes.front().TotalUs)
+    Report.Notes.push_back(
+        {"minor-shape", "its figures are of a launch that takes little of its time, since the "
+                        "costliest was not captured. Choose it with -k, or raise --capture-mb."});
   if (Chosen || Typical)
     Report.Launch = Chosen ? Chosen->Contents.Launch : Typical->Launch;
 }

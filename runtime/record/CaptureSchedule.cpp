@@ -6,6 +6,10 @@
 namespace gpuopt::record {
 
 static constexpr unsigned Growth = 4;
+/// A capsule with so many times fewer threads, as of a coarse grid, says little of a launch.
+static constexpr unsigned Dwarfing = 64;
+/// A launch of fewer is too short to matter, whatever came before.
+static constexpr double ManyThreads = 1 << 18;
 static constexpr unsigned MostFailures = 3;
 static constexpr size_t MostShots = 6;
 /// By this launch, the data has moved on from the start even where the time has not.
@@ -14,6 +18,17 @@ static constexpr uint64_t UnderWay = 256;
 /// A cold cache alone can move a time by less than both of these.
 static constexpr double ChangedRatio = 1.5;
 static constexpr uint64_t ChangedNs = 5000;
+
+static double threadsOf(const LaunchShape &Shape) {
+  return static_cast<double>(volume(Shape.Grid)) * volume(Shape.Block);
+}
+
+bool CaptureSchedule::dwarfsAllShots(const LaunchShape &Shape) const {
+  return !Shots.empty() && threadsOf(Shape) >= std::max(ManyThreads, Growth * MostThreads) &&
+         std::ranges::all_of(Shots, [&](const Shot &Old) {
+           return threadsOf(Shape) >= Dwarfing * threadsOf(Old.Shape);
+         });
+}
 
 bool CaptureSchedule::Shot::isStillTypical() const {
   if (!OwnNs || !LatestNs)
@@ -26,7 +41,7 @@ bool CaptureSchedule::mayBeTypical(const LaunchShape &Shape) {
   const bool TimeToLook = ++Seen == NextLook;
   if (TimeToLook)
     NextLook *= Growth;
-  const double Threads = static_cast<double>(volume(Shape.Grid)) * volume(Shape.Block);
+  const double Threads = threadsOf(Shape);
   const bool MuchLarger = Threads >= Growth * MostThreads;
   const auto StandsForIt = [&](const Shot &Old) {
     return Old.Shape == Shape && Old.isStillTypical();
@@ -52,10 +67,13 @@ bool CaptureSchedule::addsVariety(const LaunchShape &Shape, bool NewScalar) {
 
 std::optional<Purpose> CaptureSchedule::claim(const LaunchShape &Shape, uint32_t Correlation,
                                               bool NewScalar) {
-  if (Failures >= MostFailures)
+  const bool Dwarfs = dwarfsAllShots(Shape);
+  if (Failures >= MostFailures && !Dwarfs)
     return std::nullopt;
   if (mayBeTypical(Shape))
-    return Shots.emplace_back(Shape, Correlation, Shots.empty() ? Purpose::First : Purpose::Repeat)
+    return Shots
+        .emplace_back(Shape, Correlation,
+                      Shots.empty() || Dwarfs ? Purpose::First : Purpose::Repeat)
         .Why;
   if (addsVariety(Shape, NewScalar))
     return Shots.emplace_back(Shape, Correlation, Purpose::Variety).Why;

@@ -10,7 +10,7 @@ namespace gpuopt::record {
 
 /// Why a launch is captured. The budget favours them in this order.
 enum class Purpose : uint8_t {
-  First,   ///< The kernel has no capsule.
+  First,   ///< The kernel has no capsule, or only those of far smaller launches.
   Repeat,  ///< It may be more typical than those that have one.
   Variety, ///< It has another shape or other scalars, on which an edit can be checked.
 };
@@ -49,6 +49,7 @@ private:
     bool isStillTypical() const;
   };
 
+  bool dwarfsAllShots(const LaunchShape &Shape) const;
   bool mayBeTypical(const LaunchShape &Shape);
   bool addsVariety(const LaunchShape &Shape, bool NewScalar);
   bool drop(uint32_t Correlation);

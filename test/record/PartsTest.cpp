@@ -116,6 +116,21 @@ TEST(CaptureSchedule, TakesOnlyAFewOfManyShapes) {
   EXPECT_THAT(Claimed, ElementsAre(1, 2, 3, 4, 5, 16));
 }
 
+TEST(CaptureSchedule, GivesAFineGridAfterCoarseOnesTheRoomOfAFirstCapture) {
+  CaptureSchedule Schedule;
+  const auto Level = [](unsigned Side) {
+    return LaunchShape{.Grid = {Side, Side, 1}, .Block = {Side, 1, 1}};
+  };
+  EXPECT_EQ(Schedule.claim(Level(2), 2), Purpose::First);
+  for (const unsigned Side : {4, 8, 16}) {
+    EXPECT_EQ(Schedule.claim(Level(Side), Side), Purpose::Repeat);
+    Schedule.lackedRoom(Side);
+  }
+  EXPECT_EQ(Schedule.claim(Level(32), 32), std::nullopt);
+  EXPECT_EQ(Schedule.claim(Level(256), 256), Purpose::First);
+  EXPECT_EQ(Schedule.claim(Level(256), 257), std::nullopt);
+}
+
 TEST(CaptureSchedule, StopsTryingAfterThreeFailures) {
   CaptureSchedule Schedule;
   std::vector<unsigned> Claimed;
