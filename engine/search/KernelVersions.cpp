@@ -52,12 +52,9 @@ KernelVersions::KernelVersions(Subject TheSubject, Builder &Compilers, Compiler 
                                const TuneOptions *Tuning)
     : About(std::move(TheSubject)), Compilers(Compilers), Tools(Tools), Tuning(Tuning) {
   const StopScope Scope(Stop.get_token());
-  if (!About.Command)
-    return;
-  Unedited = inBackground(
-      [this] { return std::make_unique<ParsedSource>(About.Source, About.Others, this->Tools); });
-  if (Tuning)
-    Weighing = inBackground([this] { this->Compilers.weighKernels(*About.Command); });
+  if (About.Command)
+    Unedited = inBackground(
+        [this] { return std::make_unique<ParsedSource>(About.Source, About.Others, this->Tools); });
 }
 
 KernelVersions::~KernelVersions() { Stop.request_stop(); }
@@ -88,6 +85,9 @@ TransformRequest KernelVersions::requestFor(Observed Launch) const {
 }
 
 void KernelVersions::anticipate(const std::vector<Diagnosis> &Foreseen, Observed Launch) {
+  const StopScope Scope(Stop.get_token());
+  if (About.Command && Tuning)
+    Weighing = inBackground([this] { Compilers.weighKernels(*About.Command); });
   if (!About.Command || Compiler::cores() < CoresToAnticipate)
     return;
   TransformRequest Guess = requestFor(std::move(Launch));
@@ -95,7 +95,6 @@ void KernelVersions::anticipate(const std::vector<Diagnosis> &Foreseen, Observed
     if (Each.Cause)
       Guess.Leads.push_back(leadOf(Each));
   Guess.Leads.push_back({Fault::UntriedLaunch});
-  const StopScope Scope(Stop.get_token());
   // What these jobs throw stays in their futures. The search will meet the same trouble.
   Anticipating = inBackground([this, Guess, Source = Unedited] {
     std::vector<Proposal> Offers = Source.get()->propose(Guess);
