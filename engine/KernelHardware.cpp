@@ -13,6 +13,7 @@ namespace gpuopt {
 /// What each costs, in launches of the kernel.
 constexpr double LaunchesForCounters = 4, LaunchesForOperations = 10, LaunchesForARace = 2;
 constexpr double LaunchesForTraffic = 30;
+constexpr const char *NoSamples = "sampling caught none of its warps, so it has no stall reasons";
 
 std::optional<ReplayAnswer> KernelStudy::askHardware(const ReplayRequest &Request) {
   const auto *Counters = std::get_if<CountersRequest>(&Request);
@@ -29,9 +30,7 @@ std::optional<ReplayAnswer> KernelStudy::askHardware(const ReplayRequest &Reques
     // Sampling also finds nothing in a kernel that is merely too short.
     if (std::holds_alternative<StallsRequest>(Request))
       Report.Notes.push_back(
-          {"no-stalls", Failure.Code == "no-counters"
-                            ? "sampling caught none of its warps, so it has no stall reasons"
-                            : Failure.what()});
+          {"no-stalls", Failure.Code == "no-counters" ? NoSamples : Failure.what()});
     else if (Failure.Code == "no-counter-permission" || Failure.Code == "no-counters")
       Shared.NoCounters = {Failure.Code, Failure.what()};
     else
@@ -144,6 +143,8 @@ void KernelStudy::useInPlaceMeasurement() {
                                                                                 : OwnUs};
     takeCounters(*Taken.Counters, Measured);
   }
+  if (Taken.Samples.empty())
+    Report.Notes.push_back({"no-stalls", NoSamples});
   takeStalls(stallsByLine(Taken.Samples, readFile(cubinWithLines(*Record.Module)), Record.Symbol));
 }
 

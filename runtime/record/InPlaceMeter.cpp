@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds Allowance{10};
 /// About what counters cost, in launches. The pass that counts operations is slow.
 constexpr unsigned LaunchesForCounters = 10;
+/// The kernel's time is not known yet. At one sample in 2^14 cycles, 20 us give some hundreds.
+constexpr uint32_t FirstSamplingPeriod = 14;
 
 /// Keeps the first value that it is given, and returns whether this is another.
 template <class T> bool isSecond(std::atomic<T> &First, T Value) {
@@ -135,10 +137,16 @@ void InPlaceMeter::fill(InPlaceMeasurement &Into, const Launch &Call, CUfunction
   };
   const ActivityPause Untimed;
   Checkpoint Saved(Context);
-  // Too many samples would overflow CUPTI's buffer.
-  Saved.prepareLaunch();
-  const uint32_t Period = samplingPeriodFor(timeUs(Call, Function));
-  Into.Samples = samplePcs(Context, Period, [&] { Saved.prepareLaunch(); }, Run);
+  try {
+    Into.Samples = samplePcs(Context, FirstSamplingPeriod, [&] { Saved.prepareLaunch(); }, Run);
+  } catch (const CuptiError &) {
+    if (Took == Clock::duration{})
+      throw;
+    // The samples of a very long kernel have overflowed CUPTI's buffer.
+    Saved.prepareLaunch();
+    const std::chrono::duration<double, std::micro> Length = Took;
+    Into.Samples = samplePcs(Context, samplingPeriodFor(Length.count()), [] {}, Run);
+  }
   if (LaunchesForCounters * Took > Allowance - Spent)
     throw Error("counters take some ten launches, which would hold the program up for too long");
   Saved.prepareLaunch();
