@@ -49,6 +49,16 @@ bool isFarFrom(double ProgramUs, double ReplayUs) {
   return std::max(ProgramUs, ReplayUs) > 2.5 * std::min(ProgramUs, ReplayUs) + 20;
 }
 
+/// The first other capsule with the same launch and arguments, and about the same time.
+const StoredCapsule *earlierAlike(const KernelRecord &Record, const StoredCapsule &Late) {
+  const auto Found = std::ranges::find_if(Record.Capsules, [&](const StoredCapsule &Each) {
+    return Each.Contents.Launch == Late.Contents.Launch &&
+           Each.Contents.Arguments == Late.Contents.Arguments &&
+           !(Each.ProgramUs && Late.ProgramUs && isFarFrom(*Each.ProgramUs, *Late.ProgramUs));
+  });
+  return &*Found == &Late ? nullptr : &*Found;
+}
+
 /// True if the files that the plugin read are still as it read them.
 bool sourcesAreAtHand(const UnitHeader &Unit) {
   std::error_code Ignored;
@@ -322,7 +332,15 @@ LoadRequest KernelStudy::loadRequest() const {
 bool KernelStudy::replayOriginal(Evidence &Measured) {
   Load = loadRequest();
   Shared.Status.step("replaying");
-  const Baseline Original = Shared.Worker.load(Load);
+  Baseline Original = Shared.Worker.load(Load);
+  // Once a solver has converged, its launches show nothing of what an edit computes.
+  if (const StoredCapsule *Earlier =
+          Original.ChangesNothing ? earlierAlike(Record, *Chosen) : nullptr) {
+    Chosen = Earlier;
+    Measured.Input = Chosen->Contents;
+    Load = loadRequest();
+    Original = Shared.Worker.load(Load);
+  }
   RepeatsItself = Original.Repeats == Outputs::Identical;
   Report.Replay = {.OriginalUs = Original.TimeUs,
                    .Cold = Original.Cold,

@@ -93,10 +93,11 @@ struct Baseline {
   Resources Uses;
   bool Restored = false;         ///< The input is restored just before each timed launch.
   std::vector<double> SamplesUs; ///< TimeUs is their median.
+  bool ChangesNothing = false;   ///< It leaves all memory as it was.
 
   void fields(auto &F) {
     F("time_us", TimeUs)("cold", Cold)("repeats", Repeats)("uses", Uses)("restored", Restored);
-    F("samples_us", SamplesUs);
+    F("samples_us", SamplesUs)("changes_nothing", ChangesNothing);
   }
 };
 

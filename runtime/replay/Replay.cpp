@@ -58,6 +58,7 @@ Replay::Replay(const Gpu &Card, Tools &Shared, Stopwatch &Clock, Capsule Opened,
   Original.Who = originalSuspect(RoughUs);
   Measured.Repeats = Outcome->repeats();
   Measured.Uses = Original.resources();
+  Measured.ChangesNothing = !Outcome->isObservable();
   Memory.reset(Original);
   chooseMethod(RoughUs, Request);
   Measured.Cold = How.Cold;

@@ -1,6 +1,6 @@
-// made-up-run DIR FILE KERNEL [--database]
+// made-up-run DIR FILE KERNEL [--twice] [--database]
 //
-// Writes the recording of a program that launched KERNEL once, as FILE does with constants. It
+// Writes the recording of a program that launched KERNEL, as FILE does with constants. It
 // holds FILE's unit as the plugin would leave it, or else names the database in the working folder.
 #include "cli/RunFolder.h"
 #include "model/Recording.h"
@@ -31,12 +31,27 @@ static Capsule capsuleOf(const KernelSource &Kernel) {
   return Input;
 }
 
-static void writeProcess(const Path &Folder, const Capsule &Input) {
+static void writeProcess(const Path &Folder, Capsule Input, uint32_t Launches) {
   using namespace layout;
-  const Path Home = Folder / Capsules / "1";
-  makeFolders(Home);
-  writeFile(Home / CapsuleFile, toJson(Input));
-  writeFile(Home / "data", std::string(16, '\0'));
+  std::string Captures;
+  std::string Timeline;
+  for (uint32_t Number = 1; Number <= Launches; ++Number) {
+    const Path Home = Folder / Capsules / std::to_string(Number);
+    makeFolders(Home);
+    Input.Ordinal = Number;
+    writeFile(Home / CapsuleFile, toJson(Input));
+    writeFile(Home / "data", std::string(16, '\0'));
+    Captures += journalLine(CapsuleEntry{0, Number, hashOf(toJson(Input))});
+    const auto [Grid, Block, SharedBytes] = Input.Launch;
+    const uint64_t StartNs = 1000 + uint64_t{200'000} * (Number - 1);
+    Event Launch{
+        .StartNs = StartNs, .EndNs = StartNs + 150'000, .Correlation = Number, .GridX = Grid[0]};
+    std::tie(Launch.GridY, Launch.GridZ) = std::tie(Grid[1], Grid[2]);
+    std::tie(Launch.BlockX, Launch.BlockY, Launch.BlockZ) = std::tie(Block[0], Block[1], Block[2]);
+    Launch.Check = checksumOf(Launch);
+    Timeline.append(reinterpret_cast<const char *>(&Launch), sizeof Launch);
+  }
+  writeFile(Folder / TimelineFile, Timeline);
   writeFile(Folder / HeaderFile, R"({"format":1,"session":"made-up","command":["app"]})");
   const Device Gpu{.Name = "Stand-in",
                    .Capability = 90,
@@ -47,14 +62,7 @@ static void writeProcess(const Path &Folder, const Capsule &Input) {
                    .SharedBytesPerMultiprocessor = 233472};
   writeFile(Folder / JournalFile, journalLine(DeviceEntry{0, Gpu}) +
                                       journalLine(KernelEntry{0, Input.Symbol}) +
-                                      journalLine(SelectedEntry{}) +
-                                      journalLine(CapsuleEntry{0, 1, hashOf(toJson(Input))}));
-  const auto [Grid, Block, SharedBytes] = Input.Launch;
-  Event Launch{.StartNs = 1000, .EndNs = 151'000, .Correlation = 1, .GridX = Grid[0]};
-  std::tie(Launch.GridY, Launch.GridZ) = std::tie(Grid[1], Grid[2]);
-  std::tie(Launch.BlockX, Launch.BlockY, Launch.BlockZ) = std::tie(Block[0], Block[1], Block[2]);
-  Launch.Check = checksumOf(Launch);
-  writeFile(Folder / TimelineFile, {reinterpret_cast<const char *>(&Launch), sizeof Launch});
+                                      journalLine(SelectedEntry{}) + Captures);
 }
 
 int main(int Count, char **Words) try {
@@ -73,7 +81,7 @@ int main(int Count, char **Words) try {
   if (Kernel == Header.Kernels.end())
     throw Error("there is no kernel " + Given[2]);
   const Path Folder = Path(Given[0]) / layout::Processes / "made-up";
-  writeProcess(Folder, capsuleOf(*Kernel));
+  writeProcess(Folder, capsuleOf(*Kernel), 1 + std::ranges::count(Given, "--twice"));
   if (Given.back() == "--database") {
     RunFolder(Given[0]).storeBuild(".");
   } else {
