@@ -251,7 +251,8 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
   if (Options.Tuning && !Done.Unfinished) {
     // An edit may change kernels that were not searched, such as other instances of a template.
     std::vector<TunableKernel> Tunable;
-    for (size_t Index = 0; Index < Kernels.size(); ++Index) {
+    const bool HasWinner = std::ranges::any_of(Studies, &KernelStudy::hasWinner);
+    for (size_t Index = 0; Index < Kernels.size() && HasWinner; ++Index) {
       if (Plan.mayShareText(Index) ||
           (!Plan.end().plus(Seconds(2)).hasPassed() && Units.scanAhead(Kernels[Index])))
         Studies[Index].prepare(Units, false);

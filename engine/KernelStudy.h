@@ -39,6 +39,7 @@ public:
   void addStaticFindings();
   /// Absent unless it was prepared, and its sources are at hand.
   std::optional<TunableKernel> tunable();
+  bool hasWinner() const { return Won.has_value(); }
 
   KernelReport Report;
   /// The launch that is typical of where the kernel's time goes. Null if none was captured.

@@ -171,7 +171,7 @@ static std::vector<std::string> cluesTo(const std::string &Symbol) {
 }
 
 bool UnitFinder::isScanning() const {
-  static constexpr std::chrono::milliseconds ShortWait{5};
+  static constexpr std::chrono::milliseconds ShortWait{200};
   return std::ranges::any_of(Unscanned, [](const Unread &Each) {
     return Each.Scanning.valid() && Each.Scanning.wait_for(ShortWait) != std::future_status::ready;
   });

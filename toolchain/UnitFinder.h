@@ -37,7 +37,7 @@ public:
   /// Starts to scan the files that are likely to hold a kernel which will be asked for soon.
   /// False if `find` would have to search all files for it.
   bool scanAhead(const KernelRecord &Kernel);
-  /// Whether a scan that was started has not yet ended.
+  /// Whether a scan that was started does not end within a moment.
   bool isScanning() const;
 
 private:

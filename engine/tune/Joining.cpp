@@ -15,6 +15,8 @@ namespace {
 
 /// Kernels that were not searched are checked for so long past the budget.
 constexpr Seconds Overtime{8};
+/// Checks that take no longer are made again however late it is.
+constexpr Seconds QuickChecks{1};
 
 /// Where the first new parameter goes.
 unsigned endOf(const KernelSource &Kernel) {
@@ -179,8 +181,10 @@ private:
         tryShape(Shared.Worker, *Kernel.Kept, Kernel.Kept->Load, Edit, Timing::Steady);
     Into.Checks = {Main.Check};
     // The winner's own checks were of other machine code.
-    if (Into.Cause == &Kernel && !hasFailed(Main.Check) && End.left() > Seconds(0))
-      Into.Checks = checkWinner(Shared, *Kernel.Kept, Edit, End.left()).Checks;
+    if (Into.Cause == &Kernel && !hasFailed(Main.Check) &&
+        (End.left() > Seconds(0) || Won.CheckTime < QuickChecks))
+      Into.Checks =
+          checkWinner(Shared, *Kernel.Kept, Edit, std::max(End.left(), QuickChecks)).Checks;
     if (const auto Failed = std::ranges::find_if(Into.Checks, hasFailed);
         Failed != Into.Checks.end()) {
       Into.Failure = Failed->Message;
