@@ -67,7 +67,7 @@ void CapsuleStore::begin(Purpose Why) {
       GivenBudgetBytes.value_or(std::clamp(DiskShare / 2, LeastBudgetBytes, MostBudgetBytes));
   DiskLimited = DiskShare < BudgetBytes;
   AllowedBytes = std::min(BudgetBytes, DiskShare);
-  if (Why != Purpose::First)
+  if (Why > Purpose::Larger)
     AllowedBytes = std::min(AllowedBytes, GivenBudgetBytes.value_or(LeastBudgetBytes)) / 4 * 3;
 }
 

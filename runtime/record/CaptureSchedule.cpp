@@ -70,11 +70,10 @@ std::optional<Purpose> CaptureSchedule::claim(const LaunchShape &Shape, uint32_t
   const bool Dwarfs = dwarfsAllShots(Shape);
   if (Failures >= MostFailures && !Dwarfs)
     return std::nullopt;
-  if (mayBeTypical(Shape))
-    return Shots
-        .emplace_back(Shape, Correlation,
-                      Shots.empty() || Dwarfs ? Purpose::First : Purpose::Repeat)
-        .Why;
+  if (mayBeTypical(Shape)) {
+    const Purpose Why = Shots.empty() ? Purpose::First : Dwarfs ? Purpose::Larger : Purpose::Repeat;
+    return Shots.emplace_back(Shape, Correlation, Why).Why;
+  }
   if (addsVariety(Shape, NewScalar))
     return Shots.emplace_back(Shape, Correlation, Purpose::Variety).Why;
   return std::nullopt;

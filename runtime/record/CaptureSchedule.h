@@ -10,7 +10,8 @@ namespace gpuopt::record {
 
 /// Why a launch is captured. The budget favours them in this order.
 enum class Purpose : uint8_t {
-  First,   ///< The kernel has no capsule, or only those of far smaller launches.
+  First,   ///< The kernel has no capsule.
+  Larger,  ///< It has only those of far smaller launches. This has the same room as a first.
   Repeat,  ///< It may be more typical than those that have one.
   Variety, ///< It has another shape or other scalars, on which an edit can be checked.
 };

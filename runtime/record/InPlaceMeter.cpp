@@ -140,7 +140,7 @@ void InPlaceMeter::fill(InPlaceMeasurement &Into, const Launch &Call, CUfunction
   try {
     Into.Samples = samplePcs(Context, FirstSamplingPeriod, [&] { Saved.prepareLaunch(); }, Run);
   } catch (const CuptiError &) {
-    if (Took == Clock::duration{})
+    if (Took == Clock::duration{} || 2 * Took > Allowance - Spent)
       throw;
     // The samples of a very long kernel have overflowed CUPTI's buffer.
     Saved.prepareLaunch();

@@ -330,7 +330,7 @@ std::vector<Note> Recorder::store(const Capsule &Contents, const Target &Launche
     try {
       return To.Capsules.capture(Contents, Launched, Counted, When);
     } catch (const NoRoom &Why) {
-      if (Counted.Capture != Purpose::First)
+      if (Counted.Capture > Purpose::Larger)
         throw;
       flushActivity(); // For the times of the launches that the capture has waited for.
       const std::vector<uint32_t> Displaced =

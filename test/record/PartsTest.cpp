@@ -127,7 +127,7 @@ TEST(CaptureSchedule, GivesAFineGridAfterCoarseOnesTheRoomOfAFirstCapture) {
     Schedule.lackedRoom(Side);
   }
   EXPECT_EQ(Schedule.claim(Level(32), 32), std::nullopt);
-  EXPECT_EQ(Schedule.claim(Level(256), 256), Purpose::First);
+  EXPECT_EQ(Schedule.claim(Level(256), 256), Purpose::Larger);
   EXPECT_EQ(Schedule.claim(Level(256), 257), std::nullopt);
 }
 
