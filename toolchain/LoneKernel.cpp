@@ -19,9 +19,10 @@ EmptiedText withoutOtherKernels(std::string_view Text, std::string_view Kept) {
       Made.DefinesKept = true;
       continue;
     }
-    const auto Closing = std::find(Code.rbegin(), Code.rend(), "}");
-    if (Closing == Code.rend())
+    // Braces on both sides of an #else hide where it ends.
+    if (std::ranges::count(Code, "{") != std::ranges::count(Code, "}"))
       continue;
+    const auto Closing = std::find(Code.rbegin(), Code.rend(), "}");
     const auto Start = [](std::string_view Token) { return Token.begin(); };
     // Other directives may matter to the code that follows.
     for (auto Inside = std::ranges::upper_bound(Tokens, Opening->begin(), {}, Start);

@@ -29,6 +29,13 @@ __global__ void kept(int *x) { *x = TWO; }
                                ContainsRegex("kept2\\) \\{\n#define TWO 2\n +\n +\n\\}; \\}\n")));
 }
 
+TEST(LoneKernel, LeavesAKernelWhoseEndItCannotTell) {
+  const std::string Text =
+      "__global__ void other(int *x) {\n#if FAST\nif (*x) {\n#else\n{\n#endif\n} }\n"
+      "int later() { return 1; }\n";
+  EXPECT_EQ(withoutOtherKernels(Text, "kept").Text, Text);
+}
+
 class SlowFile : public Test {
 protected:
   SlowFile() {
