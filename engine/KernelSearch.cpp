@@ -6,6 +6,7 @@
 #include "engine/KernelStudy.h"
 #include "engine/WarpPictures.h"
 #include "engine/search/Findings.h"
+#include "engine/search/Prospects.h"
 #include "rules/Thresholds.h"
 #include "support/Stop.h"
 
@@ -106,10 +107,14 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
     Best = std::max(Best, Next.Twin ? 0 : Next.gain());
     Shared.Status.step(fmt::format("{} tried, the best gains {:.2f}x", ++Count, Best));
   };
+  bool RanOut = false;
   const auto IsOutOfTime = [&] {
-    return SearchEnd.hasPassed() || (Tunes && HasTimedCode &&
-                                     Wanted.FirstResultBy.left() + TimeForThePatch <
-                                         Compilers.compileTimeOf(About->Command.value()));
+    RanOut |= SearchEnd.hasPassed() || (Tunes && HasTimedCode && Best >= LeastStepGain &&
+                                        Wanted.FirstResultBy.left() + TimeForThePatch <
+                                            Compilers.compileTimeOf(About->Command.value()));
+    if (RanOut)
+      Versions->stopAnticipating();
+    return RanOut;
   };
   Shared.Status.step("writing edits");
   Search Tried({.Image = Rebuilt.get()}, *Versions, Evaluator,
@@ -128,7 +133,7 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
   const auto Samples = Wanted.Thorough ? sampleStalls(Replayed) : std::nullopt;
   Beginning.get();
   Tried.finish();
-  if (SearchEnd.hasPassed() && (!Tunes || Tried.ranking().empty()))
+  if (RanOut && (!Tunes || Tried.ranking().empty()))
     Report.Notes.push_back({"out-of-time", "the time ran out before all its fixes were tried. "
                                            "Raise --budget, or choose this kernel with -k."});
 

@@ -57,7 +57,10 @@ KernelVersions::KernelVersions(Subject TheSubject, Builder &Compilers, Compiler 
         [this] { return std::make_unique<ParsedSource>(About.Source, About.Others, this->Tools); });
 }
 
-KernelVersions::~KernelVersions() { Stop.request_stop(); }
+KernelVersions::~KernelVersions() {
+  stopAnticipating();
+  Stop.request_stop();
+}
 
 void KernelVersions::follow(const std::vector<Diagnosis> &Found, Observed Launch,
                             bool SearchesLaunch) {
@@ -85,7 +88,7 @@ TransformRequest KernelVersions::requestFor(Observed Launch) const {
 }
 
 void KernelVersions::anticipate(const std::vector<Diagnosis> &Foreseen, Observed Launch) {
-  const StopScope Scope(Stop.get_token());
+  const StopScope Scope(StopGuessing.get_token());
   if (About.Command && Tuning)
     Weighing = inBackground([this] { Compilers.weighKernels(*About.Command); });
   if (!About.Command || Compiler::cores() < CoresToAnticipate)
@@ -121,7 +124,7 @@ void KernelVersions::readIfLikely(const Candidate &Wanted) {
   if (!Tuning && Anticipating.valid() && !Wanted.Step.OnlyLaunch &&
       Reading.size() < Compiler::cores() / 4 && std::ranges::any_of(Wanted.Step.Leads, IsFinding) &&
       !ReadAhead.has(fingerprintOf(Wanted.Texts))) {
-    const StopScope Scope(Stop.get_token());
+    const StopScope Scope(StopGuessing.get_token());
     Reading.push_back(inBackground([this, Wanted] { readAhead(Wanted); }));
   }
 }

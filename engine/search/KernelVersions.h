@@ -33,6 +33,8 @@ public:
   /// Has spare cores build and read the candidates that are likely to be wanted, while the kernel
   /// is still being measured.
   void anticipate(const std::vector<Diagnosis> &Foreseen, Observed Launch);
+  /// Calls that work off, for a search that would otherwise wait for it. Any thread may.
+  void stopAnticipating() { StopGuessing.request_stop(); }
   /// `run` combines only what has gained, and what a step uncovers. It is told of each result.
   void learn(const Candidate &Tried);
 
@@ -69,7 +71,7 @@ private:
   Once<std::shared_ptr<ParsedSource>> ReadAhead;
   Once<Facts> AllFacts;
   Once<BuiltTwin> CountedTwins;
-  std::stop_source Stop;
+  std::stop_source Stop, StopGuessing;
   std::shared_future<std::unique_ptr<ParsedSource>> Unedited;
   std::future<void> Weighing, Anticipating;
   std::vector<std::future<void>> Reading;

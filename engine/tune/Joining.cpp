@@ -181,10 +181,15 @@ private:
         tryShape(Shared.Worker, *Kernel.Kept, Kernel.Kept->Load, Edit, Timing::Steady);
     Into.Checks = {Main.Check};
     // The winner's own checks were of other machine code.
-    if (Into.Cause == &Kernel && !hasFailed(Main.Check) &&
-        (End.left() > Seconds(0) || Won.CheckTime < QuickChecks))
-      Into.Checks =
-          checkWinner(Shared, *Kernel.Kept, Edit, std::max(End.left(), QuickChecks)).Checks;
+    if (Into.Cause == &Kernel && !hasFailed(Main.Check)) {
+      if (End.left() > Seconds(0) || Won.CheckTime < QuickChecks)
+        Into.Checks =
+            checkWinner(Shared, *Kernel.Kept, Edit, std::max(End.left(), QuickChecks)).Checks;
+      else
+        Into.Checks.push_back(
+            {"thorough", CheckResult::NotRun,
+             "the edit passed by itself, and no time was left to repeat that in the whole patch"});
+    }
     if (const auto Failed = std::ranges::find_if(Into.Checks, hasFailed);
         Failed != Into.Checks.end()) {
       Into.Failure = Failed->Message;
@@ -193,6 +198,23 @@ private:
       Into.Gain->Compiler = Kernel.About.Command->Compiler;
       Into.Gain->Assumes = Won.Result.Gain.Assumes;
     }
+  }
+
+  /// A winner that breaks Kernel's whole file by itself. If they only clash, the least valuable.
+  const TunableKernel *culpritFor(const TunableKernel &Kernel) const {
+    std::vector<std::future<BuiltTwin>> Alone;
+    for (const TunableKernel *Each : Winners)
+      Alone.push_back(inBackground([&, Each] {
+        return Compilers.buildWhole(*Kernel.About.Command, Each->Won->Texts, Kernel.About.Recipe);
+      }));
+    for (size_t Index = 0; Index < Winners.size(); ++Index) {
+      try {
+        Alone[Index].get();
+      } catch (const Error &) {
+        return Winners[Index];
+      }
+    }
+    return Winners.back();
   }
 
   std::vector<Effect> effectsOf(const Drafts &Texts) {
@@ -226,9 +248,8 @@ private:
         Next = Tried.at(Key);
       } catch (const Error &Cause) {
         Next.Failure = Cause.what();
-        // Each edit compiled by itself, so the least valuable gives way.
         if (!Next.Compiles && Winners.size() > 1)
-          Next.Cause = Winners.back();
+          Next.Cause = culpritFor(Kernels[Index]);
       }
       All.push_back(std::move(Next));
     }
