@@ -3,6 +3,7 @@
 #include "analyzers/Roofline.h"
 #include "analyzers/Statistics.h"
 #include "engine/CeilingCache.h"
+#include "engine/TypicalLaunch.h"
 #include "engine/checks/Kept.h"
 #include "support/Cubin.h"
 #include "support/Json.h"
@@ -44,21 +45,6 @@ bool medianIsTypical(const ShapeTimes &Shape) {
   return Shape.Launches >= LaunchesForAMedian && Shape.TypicalUs < 1.5 * Shape.MedianUs;
 }
 
-/// Cold caches and clocks explain a factor of two, and the cost of a launch some microseconds.
-bool isFarFrom(double ProgramUs, double ReplayUs) {
-  return std::max(ProgramUs, ReplayUs) > 2.5 * std::min(ProgramUs, ReplayUs) + 20;
-}
-
-/// The first other capsule with the same launch and arguments, and about the same time.
-const StoredCapsule *earlierAlike(const KernelRecord &Record, const StoredCapsule &Late) {
-  const auto Found = std::ranges::find_if(Record.Capsules, [&](const StoredCapsule &Each) {
-    return Each.Contents.Launch == Late.Contents.Launch &&
-           Each.Contents.Arguments == Late.Contents.Arguments &&
-           !(Each.ProgramUs && Late.ProgramUs && isFarFrom(*Each.ProgramUs, *Late.ProgramUs));
-  });
-  return &*Found == &Late ? nullptr : &*Found;
-}
-
 /// True if the files that the plugin read are still as it read them.
 bool sourcesAreAtHand(const UnitHeader &Unit) {
   std::error_code Ignored;
@@ -93,24 +79,11 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared,
              .Notes = Record.Notes},
       Record(Record), Shared(Shared), Builds(Builds), Compilers(Compilers), Run(std::move(Run)),
       Label(std::move(Label)) {
-  for (const ShapeTimes &Shape : Record.Shapes) {
+  for (const ShapeTimes &Shape : Record.Shapes)
     Report.TotalUs = Report.TotalUs.value_or(0) + Shape.TotalUs;
-    const auto Distance = [&](const StoredCapsule *Each) {
-      return std::abs(Each->ProgramUs.value_or(0) - Shape.TypicalUs);
-    };
-    // Of two capsules that took about as long, the later is preferred: its data is past start-up.
-    const double AboutUs = Shape.TypicalUs / 10;
-    for (const StoredCapsule &Each : Record.Capsules)
-      if (Each.Contents.Launch == Shape.Launch &&
-          (!Chosen || (Typical == &Shape && Distance(&Each) < Distance(Chosen) + AboutUs))) {
-        Chosen = &Each;
-        Typical = &Shape;
-      }
-  }
-  if (!Chosen && !Record.Capsules.empty())
-    Chosen = &Record.Capsules.back();
-  if (!Chosen && !Record.Shapes.empty())
-    Typical = &Record.Shapes.front();
+  const TypicalLaunch Launch = typicalLaunchOf(Record);
+  Chosen = Launch.Captured;
+  Typical = Launch.Shape;
   if (Typical) {
     Report.TimeUs = Typical->MedianUs;
     Report.TimeFrom = Basis::Timed;
