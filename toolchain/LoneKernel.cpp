@@ -1,8 +1,8 @@
 #include "toolchain/LoneKernel.h"
 
-#include "support/Symbols.h"
 #include "toolchain/IncludeGraph.h"
 #include "toolchain/Outline.h"
+#include "toolchain/UnitFinder.h"
 
 #include <algorithm>
 
@@ -35,9 +35,7 @@ EmptiedText withoutOtherKernels(std::string_view Text, std::string_view Kept) {
 
 std::optional<Drafts> textsOfLoneKernel(const ScanCommand &Command, const Drafts &Texts,
                                         const std::string &Symbol) {
-  std::string Name = displayName(Symbol);
-  Name.erase(std::min(Name.find('<'), Name.size()));
-  Name.erase(0, Name.rfind(':') + 1);
+  const std::string Name = identifierOf(Symbol);
   Drafts Lone = Texts;
   bool IsFound = Symbol.empty();
   for (const Path &File : IncludeGraph().readBy(Command)) {

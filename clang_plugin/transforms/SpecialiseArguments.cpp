@@ -14,6 +14,8 @@ constexpr int64_t LargestSetting = 256;
 /// A kernel that uses this share of DRAM's bandwidth gains nothing from fewer instructions.
 constexpr double AtARoof = 0.85;
 
+bool isBlockSize(const Usual &Fixed) { return Fixed.Name.starts_with("blockDim."); }
+
 /// Absent unless it had one value in every launch.
 std::optional<int64_t> steadyValueOf(const KernelCode &Kernel, const std::string &Name,
                                      const Expr &Mention) {
@@ -103,7 +105,7 @@ void specialiseArguments(const KernelCode &Kernel, Offers &Out) {
   std::vector<Usual> Sizes;
   for (const Usual &Each : All) {
     const Roles &Does = Uses.roles().at(Each.Name);
-    const bool IsBlock = StringRef(Each.Name).starts_with("blockDim.");
+    const bool IsBlock = isBlockSize(Each);
     if (Does.Divides || (!IsBlock && std::abs(Each.Value) <= LargestSetting))
       Settings.push_back(Each);
     if (!IsBlock || Does.Divides || Does.BoundsLoop)
@@ -132,7 +134,7 @@ void specialiseArguments(const KernelCode &Kernel, Offers &Out) {
                               llvm::join(Values, ", "),
                               Unrolled.empty() ? "" : ", and unroll the loops over local arrays"));
       if (llvm::any_of(Used, [](const Usual &Each) {
-            return Each.Value > LargestSetting && !StringRef(Each.Name).starts_with("blockDim.");
+            return Each.Value > LargestSetting && !isBlockSize(Each);
           }))
         Edit.tieToThisSize();
       Edit.promise(1 + Share * (promiseOf(*Seen, Uses, Used) - 1));

@@ -141,7 +141,7 @@ void Lifetime::start() {
   if (Result.Failure || Stopped || Started.exchange(true))
     return;
   try {
-    const GuestName Named;
+    const Undo Named = nameAsGuest();
     Listener->start();
     Recording = true;
   } catch (const Error &Cause) {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <string>
 
@@ -35,12 +36,12 @@ QuietWrites::~QuietWrites() {
 
 constexpr const char *OwnThreadName = "gpuopt-record";
 
-GuestName::GuestName() {
+Undo nameAsGuest() {
+  std::array<char, 16> Before{};
   prctl(PR_GET_NAME, Before.data());
   prctl(PR_SET_NAME, OwnThreadName);
+  return Undo([Before] { prctl(PR_SET_NAME, Before.data()); });
 }
-
-GuestName::~GuestName() { prctl(PR_SET_NAME, Before.data()); }
 
 bool programHasOtherThreads() {
   // They are listed in the order of their starts.
@@ -61,7 +62,7 @@ bool programHasOtherThreads() {
 }
 
 std::jthread startThread(std::function<void()> Body) {
-  const GuestName Named;
+  const Undo Named = nameAsGuest();
   struct AllBlocked {
     AllBlocked() {
       sigset_t All;

@@ -1,7 +1,8 @@
 /// Keeps the recorder's doings from the program that it lives in.
 #pragma once
 
-#include <array>
+#include "support/Undo.h"
+
 #include <cerrno>
 #include <csignal>
 #include <functional>
@@ -35,17 +36,9 @@ private:
   sigset_t Before;
 };
 
-/// Threads take the name of the one that starts them. While this lives, that is the recorder's.
-class GuestName {
-public:
-  GuestName();
-  GuestName(const GuestName &) = delete;
-  GuestName &operator=(const GuestName &) = delete;
-  ~GuestName();
-
-private:
-  std::array<char, 16> Before{};
-};
+/// Threads take the name of the one that starts them. While the result lives, that is the
+/// recorder's.
+[[nodiscard]] Undo nameAsGuest();
 
 /// Whether a thread lives that is not this one, the recorder's or the driver's.
 bool programHasOtherThreads();

@@ -178,7 +178,7 @@ void InPlaceMeter::measure(const Launch &Call, const Target &Launched, bool WasC
     requireHarmless(Call, Launched);
     StreamMark(Context).await(Asked.Patience);
     const Pause Paused(Folder);
-    const GuestName Named;
+    const Undo Named = nameAsGuest();
     fill(Result, Call, Launched.Function, Context);
   } catch (const CuptiError &Cause) {
     Result.Obstacle =
