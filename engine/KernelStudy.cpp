@@ -4,6 +4,7 @@
 #include "analyzers/Statistics.h"
 #include "engine/CeilingCache.h"
 #include "engine/TypicalLaunch.h"
+#include "engine/WholeProgram.h"
 #include "engine/checks/Kept.h"
 #include "support/Cubin.h"
 #include "support/Json.h"
@@ -54,14 +55,6 @@ bool sourcesAreAtHand(const UnitHeader &Unit) {
   });
 }
 
-/// By the counts if there are any, and else by the facts and the launch's block.
-std::vector<Diagnosis> likelyDiagnoses(Facts Known, const Evidence &Measured) {
-  if (Measured.Counted)
-    return judge(Known, Measured);
-  Known.Source.Blocks = {Measured.Input.Launch.Block};
-  return judge(Known);
-}
-
 double mismatchIn(const Trial &Race) {
   const double Ratio = speedupFromPairs(Race.AgainstUs, Race.TwinUs).Value;
   return std::max(Ratio, 1 / Ratio) - 1;
@@ -79,8 +72,8 @@ KernelStudy::KernelStudy(const KernelRecord &Record, const StudyContext &Shared,
              .Notes = Record.Notes},
       Record(Record), Shared(Shared), Builds(Builds), Compilers(Compilers), Run(std::move(Run)),
       Label(std::move(Label)) {
-  for (const ShapeTimes &Shape : Record.Shapes)
-    Report.TotalUs = Report.TotalUs.value_or(0) + Shape.TotalUs;
+  if (!Record.Shapes.empty())
+    Report.TotalUs = totalUs(Record);
   const TypicalLaunch Launch = typicalLaunchOf(Record);
   Chosen = Launch.Captured;
   Typical = Launch.Shape;
@@ -368,7 +361,7 @@ void KernelStudy::replay(Evidence &Measured, const Effort &Wanted) {
   if (CountsFirst)
     CheckAndCount();
   if (Known && Wanted.SearchLaunches && (Control || !CountsFirst))
-    Versions->anticipate(likelyDiagnoses(*Known, Measured), observed(Measured));
+    Versions->anticipate(*Known, Measured, observed(Measured));
   if (const auto Answer = Known && Wanted.Thorough && !Measured.Hardware
                               ? askHardware(CountersRequest{})
                               : std::nullopt) {

@@ -20,6 +20,14 @@ static bool changesGlobalLayout(const Fix &Change) {
   });
 }
 
+/// By the counts if there are any, and else by the facts and the launch's block.
+static std::vector<Diagnosis> likelyDiagnoses(Facts Known, const Evidence &Measured) {
+  if (Measured.Counted)
+    return judge(Known, Measured);
+  Known.Source.Blocks = {Measured.Input.Launch.Block};
+  return judge(Known);
+}
+
 Observed observedOf(const KernelSource &Kernel, const Evidence &Measured,
                     const std::optional<Roofline> &Roof) {
   const Capsule &Input = Measured.Input;
@@ -87,14 +95,14 @@ TransformRequest KernelVersions::requestFor(Observed Launch) const {
   return Request;
 }
 
-void KernelVersions::anticipate(const std::vector<Diagnosis> &Foreseen, Observed Launch) {
+void KernelVersions::anticipate(const Facts &Known, const Evidence &Measured, Observed Launch) {
   const StopScope Scope(StopGuessing.get_token());
   if (About.Command && Tuning)
     Weighing = inBackground([this] { Compilers.weighKernels(*About.Command); });
   if (!About.Command || Compiler::cores() < CoresToAnticipate)
     return;
   TransformRequest Guess = requestFor(std::move(Launch));
-  for (const Diagnosis &Each : Foreseen)
+  for (const Diagnosis &Each : likelyDiagnoses(Known, Measured))
     if (Each.Cause)
       Guess.Leads.push_back(leadOf(Each));
   Guess.Leads.push_back({Fault::UntriedLaunch});

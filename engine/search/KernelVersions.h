@@ -32,7 +32,7 @@ public:
   void follow(const std::vector<Diagnosis> &Diagnoses, Observed Launch, bool SearchesLaunch);
   /// Has spare cores build and read the candidates that are likely to be wanted, while the kernel
   /// is still being measured.
-  void anticipate(const std::vector<Diagnosis> &Foreseen, Observed Launch);
+  void anticipate(const Facts &Known, const Evidence &Measured, Observed Launch);
   /// Calls that work off, for a search that would otherwise wait for it. Any thread may.
   void stopAnticipating() { StopGuessing.request_stop(); }
   /// `run` combines only what has gained, and what a step uncovers. It is told of each result.
