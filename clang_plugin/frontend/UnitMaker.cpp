@@ -1,7 +1,6 @@
 #include "clang_plugin/frontend/UnitMaker.h"
 
 #include "clang_plugin/frontend/LineInfo.h"
-#include "support/Paths.h"
 #include "support/Symbols.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -144,15 +143,16 @@ void UnitMaker::readTree(ASTContext &Context) {
     if (!Entry.isFile() || Entry.getFile().getName().empty())
       continue;
     const std::string File = normalPath(Entry.getFile().getName());
+    const SrcMgr::ContentCache &Content = Entry.getFile().getContentCache();
     // A pragma makes a system header of a file only from its own line on.
     if (SrcMgr::isSystem(Entry.getFile().getFileCharacteristic()) ||
         (Entry.getFile().hasLineDirectives() &&
          Sources.isInSystemHeader(Sources.getLocForEndOfFile(
              Sources.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset()))))))
-      // Line info has the real path of a header that was read with a repair.
-      SystemFiles.insert({File, realPath(File)});
-    else if (const SrcMgr::ContentCache &Content = Entry.getFile().getContentCache();
-             Content.OrigEntry && Content.getBufferDataIfLoaded())
+      // Line info has the name under which it was first opened, as for a repair.
+      SystemFiles.insert(
+          {File, Content.OrigEntry ? normalPath(Content.OrigEntry->getName()) : File});
+    else if (Content.OrigEntry && Content.getBufferDataIfLoaded())
       Header.FileHashes[File] = hashOf(*Content.getBufferDataIfLoaded());
     if (const std::string Name = renamed(File, Compiler.getCodeGenOpts()); Name != File)
       Header.RenamedFiles[Name] = File;
