@@ -214,7 +214,7 @@ Outcome analyse(const std::vector<ProcessRecord> &Processes, const AnalysisOptio
     std::ranges::copy(Process.Units, std::back_inserter(Embedded));
   UnitFinder Units(Embedded, Options.Build, Tools, Options.Early);
   const Compilations Builds = compilationsOf(Embedded, Options, *Results.Gpu);
-  Builder Compilers(Builds, Tools);
+  Builder Compilers(Builds, Tools, Options.Early);
 
   std::deque<KernelStudy> Studies;
   for (const KernelRecord &Kernel : Kernels)

@@ -17,7 +17,6 @@
 namespace gpuopt {
 namespace {
 
-constexpr Seconds CompileLimit{1800};
 /// Below this, emptying kernels saves less than the patch's own compilation then costs.
 constexpr Seconds SlowCompile{2};
 
@@ -96,6 +95,12 @@ ScanRequest Builder::withDrafts(ScanRequest Request, const Drafts &Texts) {
   return Request;
 }
 
+std::unique_ptr<ParsedSource> Builder::parse(const ScanRequest &Source,
+                                             const std::vector<ScanRequest> &Others) {
+  std::unique_ptr<ParsedSource> Foreseen = Early ? Early->parse(Source, Others) : nullptr;
+  return Foreseen ? std::move(Foreseen) : std::make_unique<ParsedSource>(Source, Others, Tools);
+}
+
 Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
   Path Cubin = Tools.freshPath().concat(".cubin");
   const Path Root = Tools.freshPath().concat("-shadow");
@@ -103,10 +108,11 @@ Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
     Own.OwnOptions.insert(Own.OwnOptions.end(), More.begin(), More.end());
     const Compiler::Core Held(Tools);
     try {
-      const auto Start = std::chrono::steady_clock::now();
-      compileToCubin(Own, Builds.architectureOf(Command), Cubin, CompileLimit);
+      const std::string Architecture = Builds.architectureOf(Command);
+      const auto Foreseen = Early ? Early->compile(Own, Architecture, Cubin) : std::nullopt;
+      const Seconds Took = Foreseen ? *Foreseen : timeCompiling(Own, Architecture, Cubin);
       const std::scoped_lock Noting(TimesLock);
-      Times[keyOf("cubin", Command, Texts)] = std::chrono::steady_clock::now() - Start;
+      Times[keyOf("cubin", Command, Texts)] = Took;
     } catch (const Error &Cause) {
       // Its message names the user's files, not their shadows.
       std::string Message = Cause.what();
@@ -115,9 +121,8 @@ Path Builder::compile(const ScanCommand &Command, const Drafts &Texts) {
       throw Error(Message);
     }
   };
-  // Line info changes no code, and lets the stalls of the unedited kernel be sampled.
   if (Texts.empty()) {
-    Run(Command, Command.DeviceDebug ? Words{} : Words{"-lineinfo"});
+    Run(withLineInfo(Command), {});
     return Cubin;
   }
   ShadowTree Shadow(Root, Texts);
@@ -169,12 +174,9 @@ BuiltTwin Builder::build(const ScanCommand &Command, const Drafts &Texts, TwinRe
   const std::optional<Drafts> Unedited = leanTexts(Command, {}, Recipe.Symbol);
   if (!Unedited)
     return buildWhole(Command, Texts, std::move(Recipe));
-  ScanCommand WithLines = Command;
-  if (!Command.DeviceDebug)
-    WithLines.OwnOptions.emplace_back("-lineinfo");
   BuiltTwin Original;
   try {
-    Original = buildWhole(WithLines, *Unedited, Recipe);
+    Original = buildWhole(withLineInfo(Command), *Unedited, Recipe);
   } catch (const Error &) { // Its device code needs what was left out.
     return buildWhole(Command, Texts, std::move(Recipe));
   }

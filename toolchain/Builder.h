@@ -5,13 +5,15 @@
 #include "support/Subprocess.h"
 #include "toolchain/Compilations.h"
 #include "toolchain/Drafts.h"
+#include "toolchain/HeadStart.h"
 
 namespace gpuopt {
 
 /// Any thread may call it. Each call waits for a free core, and then for its compiler.
 class Builder {
 public:
-  Builder(const Compilations &Builds, Compiler &Tools) : Builds(Builds), Tools(Tools) {}
+  Builder(const Compilations &Builds, Compiler &Tools, HeadStart *Early = nullptr)
+      : Builds(Builds), Tools(Tools), Early(Early) {}
 
   /// The kernel that Recipe names, or its successor if the edit has changed its template
   /// arguments. Of Recipe, only the symbol and the launch are read. Throws Error with the
@@ -33,6 +35,9 @@ public:
   Path unitOf(const ScanCommand &Command, const Drafts &Texts);
   /// Has the scanner read Texts in place of those files.
   ScanRequest withDrafts(ScanRequest Request, const Drafts &Texts);
+  /// Throws Error if Clang cannot read it.
+  std::unique_ptr<ParsedSource> parse(const ScanRequest &Source,
+                                      const std::vector<ScanRequest> &Others);
 
 private:
   Path cubinOf(const ScanCommand &Command, const Drafts &Texts);
@@ -41,6 +46,7 @@ private:
 
   const Compilations &Builds;
   Compiler &Tools;
+  HeadStart *Early;
   Once<Path> Made;
   mutable std::mutex TimesLock;
   std::map<std::string, Seconds> Times; ///< Of the compilations that have ended.

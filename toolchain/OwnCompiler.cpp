@@ -49,4 +49,18 @@ std::string compileToCubin(const ScanCommand &Command, const std::string &Archit
   return Output + Child.diagnostics();
 }
 
+Seconds timeCompiling(const ScanCommand &Command, const std::string &Architecture,
+                      const Path &Cubin) {
+  constexpr Seconds Limit{1800};
+  const auto Start = std::chrono::steady_clock::now();
+  compileToCubin(Command, Architecture, Cubin, Limit);
+  return std::chrono::steady_clock::now() - Start;
+}
+
+ScanCommand withLineInfo(ScanCommand Command) {
+  if (!Command.DeviceDebug)
+    Command.OwnOptions.emplace_back("-lineinfo");
+  return Command;
+}
+
 } // namespace gpuopt

@@ -9,5 +9,11 @@ namespace gpuopt {
 /// Returns what the compiler and `ptxas -v` printed. Throws Error if it failed.
 std::string compileToCubin(const ScanCommand &Command, const std::string &Architecture,
                            const Path &Cubin, Seconds Limit);
+/// The same with time to spare, and returns what it took.
+Seconds timeCompiling(const ScanCommand &Command, const std::string &Architecture,
+                      const Path &Cubin);
+
+/// Line info changes no code, and lets the stalls of the unedited kernel be sampled.
+ScanCommand withLineInfo(ScanCommand Command);
 
 } // namespace gpuopt

@@ -84,7 +84,10 @@ std::vector<std::list<UnitFinder::Unread>::iterator> UnitFinder::startScans(cons
       continue;
     if (!Each->Scanning.valid()) {
       const ScanRequest Request = requestFor(Command, architectureFor(Command, Capability));
-      Each->Scanning = Early ? Early->scan(Request, Tools) : Tools.scan(Request);
+      Each->Scanning = inBackground([this, Request] {
+        const std::optional<Path> Foreseen = Early ? Early->scan(Request) : std::nullopt;
+        return Foreseen ? *Foreseen : Tools.scan(Request).get();
+      });
     }
     Chosen.push_back(Each);
   }

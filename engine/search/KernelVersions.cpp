@@ -49,11 +49,11 @@ Observed observedOf(const KernelSource &Kernel, const Evidence &Measured,
 }
 
 std::unique_ptr<ParsedSource> parseEdited(const KernelVersions::Subject &About, const Drafts &Texts,
-                                          Builder &Compilers, Compiler &Tools) {
+                                          Builder &Compilers) {
   std::vector<ScanRequest> Others;
   for (const ScanRequest &Each : About.Others)
     Others.push_back(Compilers.withDrafts(Each, Texts));
-  return std::make_unique<ParsedSource>(Compilers.withDrafts(About.Source, Texts), Others, Tools);
+  return Compilers.parse(Compilers.withDrafts(About.Source, Texts), Others);
 }
 
 KernelVersions::KernelVersions(Subject TheSubject, Builder &Compilers, Compiler &Tools,
@@ -61,8 +61,7 @@ KernelVersions::KernelVersions(Subject TheSubject, Builder &Compilers, Compiler 
     : About(std::move(TheSubject)), Compilers(Compilers), Tools(Tools), Tuning(Tuning) {
   const StopScope Scope(Stop.get_token());
   if (About.Command)
-    Unedited = inBackground(
-        [this] { return std::make_unique<ParsedSource>(About.Source, About.Others, this->Tools); });
+    Unedited = inBackground([this] { return this->Compilers.parse(About.Source, About.Others); });
 }
 
 KernelVersions::~KernelVersions() {
@@ -140,7 +139,7 @@ void KernelVersions::readIfLikely(const Candidate &Wanted) {
 void KernelVersions::readAhead(Candidate Likely) {
   std::future<BuiltTwin> Code = inBackground([&] { return compile(Likely, {}); });
   ReadAhead(fingerprintOf(Likely.Texts),
-            [&] { return parseEdited(About, Likely.Texts, Compilers, Tools); });
+            [&] { return parseEdited(About, Likely.Texts, Compilers); });
   Likely.Image = Code.get();
   [[maybe_unused]] const std::future<void> Counting = inBackground([&] { countedTwinOf(Likely); });
   factsOf(Likely);
@@ -148,7 +147,7 @@ void KernelVersions::readAhead(Candidate Likely) {
 
 std::shared_ptr<ParsedSource> KernelVersions::read(const Drafts &Texts) {
   const std::string Key = fingerprintOf(Texts);
-  const auto Parse = [&] { return parseEdited(About, Texts, Compilers, Tools); };
+  const auto Parse = [&] { return parseEdited(About, Texts, Compilers); };
   std::shared_ptr<ParsedSource> Read = ReadAhead.has(Key) ? ReadAhead(Key, Parse) : Parse();
   const std::scoped_lock Held(Lock);
   Units.try_emplace(Key, Read->unitFile());

@@ -79,7 +79,7 @@ private:
 
 /// Throws Error if Clang cannot read it.
 std::unique_ptr<ParsedSource> parseEdited(const KernelVersions::Subject &About, const Drafts &Texts,
-                                          Builder &Compilers, Compiler &Tools);
+                                          Builder &Compilers);
 
 /// With the one shape that was measured, and no steady arguments.
 Observed observedOf(const KernelSource &Kernel, const Evidence &Measured,

@@ -94,8 +94,8 @@ private:
       }
     if (Sharers.empty())
       return;
-    const Candidate Again = takenAgain(Later, withEdit({}, Below.Replacements, Below.FileHashes),
-                                       Compilers, Shared.Tools);
+    const Candidate Again =
+        takenAgain(Later, withEdit({}, Below.Replacements, Below.FileHashes), Compilers);
     Winner &Own = Joint.at(&Later);
     if (std::exchange(Own.LaunchChanges, Again.LaunchChanges) != Again.LaunchChanges)
       Own.CodeHash.clear();

@@ -7,14 +7,13 @@
 
 namespace gpuopt {
 
-Candidate takenAgain(const TunableKernel &Later, const Drafts &Earlier, Builder &Compilers,
-                     Compiler &Tools) {
+Candidate takenAgain(const TunableKernel &Later, const Drafts &Earlier, Builder &Compilers) {
   Candidate Reached{.Texts = Earlier};
   for (const auto &[Step, Asked] : Later.Won->Route) {
     if (!Asked)
       throw Error("it is an edit of your own");
     const std::vector<Proposal> Offers =
-        parseEdited(Later.About, Reached.Texts, Compilers, Tools)->propose(*Asked);
+        parseEdited(Later.About, Reached.Texts, Compilers)->propose(*Asked);
     const auto Same = std::ranges::find_if(Offers, [&](const Proposal &Each) {
       return Each.Refusal.empty() && Each.Class == Step.Class &&
              std::tie(Each.Transform, Each.Parameters) == std::tie(Step.Transform, Step.Parameters);

@@ -7,8 +7,7 @@
 namespace gpuopt {
 
 /// Later's steps on top of Earlier. Throws Error if one is no longer offered there.
-Candidate takenAgain(const TunableKernel &Later, const Drafts &Earlier, Builder &Compilers,
-                     Compiler &Tools);
+Candidate takenAgain(const TunableKernel &Later, const Drafts &Earlier, Builder &Compilers);
 
 /// Gives all of Sharers the one edit that leads to Texts, so that they stay or go together.
 void shareEdit(const std::vector<Winner *> &Sharers, const Drafts &Texts);

@@ -1,4 +1,4 @@
-gpuopt_unit_test(link LinkTest.cpp LoneKernelTest.cpp StackingTest.cpp USES gpuopt_repair)
+gpuopt_unit_test(link HeadStartTest.cpp LinkTest.cpp LoneKernelTest.cpp StackingTest.cpp USES gpuopt_repair)
 add_dependencies(link-test gpuopt-compile)
 # Beside gpuopt-compile, which it finds as the command does.
 set_target_properties(link-test PROPERTIES

@@ -21,7 +21,7 @@ protected:
     TunableKernel Kernel{.About = {.Source = Builds.requestOf(Builds.commandFor(File))}};
     const auto Asked =
         std::make_shared<TransformRequest>(TransformRequest{.Symbol = Symbol, .Everything = true});
-    for (const Proposal &Each : parseEdited(Kernel.About, {}, Compilers, Tools)->propose(*Asked))
+    for (const Proposal &Each : parseEdited(Kernel.About, {}, Compilers)->propose(*Asked))
       if (Each.Transform == "compute-in-float" && Each.Refusal.empty() && !Kernel.Won) {
         const Drafts Texts = withEdit({}, Each.Replacements, Each.FileHashes);
         Kernel.Won = {.Result = {.Class = Each.Class, .Edit = editTo(Texts)},
@@ -44,13 +44,13 @@ TEST_F(Stacking, GivesTwoEditsOfOneLineAsOne) {
   SourceEdit Merged = *First.Result.Edit;
   ASSERT_FALSE(merge(Merged, *Second.Won.value().Result.Edit));
 
-  shareEdit({&First, &*Second.Won}, takenAgain(Second, First.Texts, Compilers, Tools).Texts);
+  shareEdit({&First, &*Second.Won}, takenAgain(Second, First.Texts, Compilers).Texts);
   EXPECT_THAT(changesOf(*First.Result.Edit).at(0).After,
               AllOf(HasSubstr("*= 0.1f;"), HasSubstr("+= 0.3f;")));
   EXPECT_EQ(First.Result.Edit->Diff, Second.Won->Result.Edit->Diff);
   EXPECT_EQ(First.Result.Edit->Class, FixClass::Rounding);
 
-  EXPECT_THAT([&] { takenAgain(Second, First.Texts, Compilers, Tools); },
+  EXPECT_THAT([&] { takenAgain(Second, First.Texts, Compilers); },
               ThrowsMessage<Error>(HasSubstr("compute-in-float does not fit")));
 }
 
