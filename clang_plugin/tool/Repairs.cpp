@@ -11,9 +11,19 @@ static std::string realNameOf(const std::string &File) {
   return std::filesystem::weakly_canonical(File);
 }
 
-RepairedFiles::RepairedFiles(const std::map<std::string, std::string> &Drafts) {
+RepairedFiles::RepairedFiles(const std::map<std::string, std::string> &Drafts,
+                             const EditedTexts &Edited) {
   for (const auto &[File, Draft] : Drafts)
     Texts[realNameOf(File)] = readFile(Draft);
+  for (const auto &[File, Text] : Edited)
+    Texts[realNameOf(File)] = Text;
+}
+
+std::string RepairedFiles::originalOf(const std::string &File) const {
+  for (const auto *Known : {&Unrepaired, &Texts})
+    if (const auto Found = Known->find(realNameOf(File)); Found != Known->end())
+      return Found->second;
+  return readFile(File);
 }
 
 /// Where each line starts, and where the last ends.

@@ -13,10 +13,14 @@ struct Repair {
   std::string Text;
 };
 
+/// By file.
+using EditedTexts = std::map<std::string, std::string>;
+
 class RepairedFiles {
 public:
-  /// Each draft is read in place of the file that it is listed under.
-  explicit RepairedFiles(const std::map<std::string, std::string> &Drafts);
+  /// Each draft, and before it each of Edited, is read in place of the file that it is listed
+  /// under.
+  RepairedFiles(const std::map<std::string, std::string> &Drafts, const EditedTexts &Edited);
 
   /// Of two that overlap, it makes the first. False if there is none.
   bool repair(std::vector<Repair> Repairs);
@@ -25,6 +29,8 @@ public:
   /// Makes an edit of a repaired text fit the file. One that touches a repair becomes a refusal.
   void translate(Proposal &Edit) const;
 
+  /// Its text without repairs.
+  std::string originalOf(const std::string &File) const;
   const std::map<std::string, std::string> &texts() const { return Texts; }
 
 private:

@@ -18,9 +18,17 @@ public:
   std::vector<Proposal> propose(const TransformRequest &Request, std::string_view Only = {});
 
 private:
+  void startTransforms();
+  std::vector<Proposal> proposeAsWritten(const TransformRequest &Request, std::string_view Only);
+  /// The edits of the kernel with its indices written out, as edits of the files themselves.
+  std::vector<Proposal> proposeWrittenOut(const TransformRequest &Request, std::string_view Only);
+
   std::vector<Scanned> Files;
   std::vector<ScanRequest> Others;
+  std::string Unread; ///< One of Others that Clang cannot read.
   std::optional<transform::Proposer> Transforms;
+  /// Of the same files with one kernel's indices written out, by the text that this gives.
+  std::map<std::string, std::unique_ptr<Rewriter>> WrittenOut;
 };
 
 } // namespace gpuopt

@@ -210,11 +210,11 @@ void leaveOutTextures(CompilerInstance &Compiler) {
 /// Reads a file again and again, each time with what the last attempt showed that it needs.
 class Reader {
 public:
-  Reader(const ScanRequest &Request, ScanScope Scope)
+  Reader(const ScanRequest &Request, ScanScope Scope, const EditedTexts &Edited)
       : Request(Request), Scope(Scope), AsNvcc(Request.Build.Compiler == "nvcc"),
         WithTextures(readFile(Request.Build.Source).find("cudaTextureObject_t") !=
                      std::string::npos),
-        Repaired(Request.Drafts) {}
+        Repaired(Request.Drafts, Edited) {}
 
   Scanned read() {
     for (;;) {
@@ -263,7 +263,7 @@ private:
       return;
     ScanRequest Unedited = Request;
     Unedited.Drafts.clear();
-    Reader Original(Unedited, Scope);
+    Reader Original(Unedited, Scope, {});
     Original.read();
     const std::vector<CompileError> &Old = Original.Omitted.causes();
     for (const CompileError &Cause : Omitted.causes())
@@ -280,8 +280,8 @@ private:
       alignCastVariables(Code);
     }
     std::set<std::string> Unread = Omitted.markKernels(Code);
-    return {Action.Maker->make(Code), Action.Tree,       Repaired,
-            std::move(Owner),         std::move(Unread), Omitted.unreadLaunch()};
+    return {Action.Maker->make(Code), Action.Tree, Repaired, std::move(Owner), std::move(Unread),
+            Omitted.unreadLaunch(),   Request,     Scope};
   }
 
   /// Clang shows one fault in each assembly statement at a time.
@@ -300,13 +300,13 @@ private:
   std::string FirstUnmended; ///< Later errors may only follow from what was left out.
 };
 
-Scanned read(const ScanRequest &Request, ScanScope Scope) {
-  Scanned Made = Reader(Request, Scope).read();
+Scanned read(const ScanRequest &Request, ScanScope Scope, const EditedTexts &Edited) {
+  Scanned Made = Reader(Request, Scope, Edited).read();
   if (Scope == ScanScope::AllKernels || handingCallsIn(*Made.Tree).empty())
     return Made;
   // The kernel that runs the user's lambda is made by the library's host code.
   try {
-    return Reader(Request, ScanScope::AllKernels).read();
+    return Reader(Request, ScanScope::AllKernels, Edited).read();
   } catch (const Error &Cause) {
     Made.UnreadLaunch = std::string("a library runs its lambdas or functors, and Clang cannot read "
                                     "that library: ") +
@@ -317,8 +317,8 @@ Scanned read(const ScanRequest &Request, ScanScope Scope) {
 
 } // namespace
 
-Scanned scan(const ScanRequest &Request, ScanScope Scope) {
-  Scanned Made = read(Request, Scope);
+Scanned scan(const ScanRequest &Request, ScanScope Scope, const EditedTexts &Edited) {
+  Scanned Made = read(Request, Scope, Edited);
   Made.Repaired.restoreHashes(Made.Code.Header);
   Made.Code.Header.Compiler = Request.Build.Compiler;
   Made.Code.Header.MaxRegisters = Request.Build.MaxRegisters;

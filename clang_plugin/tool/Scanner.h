@@ -28,11 +28,13 @@ struct Scanned {
   /// The kernels that can reach a statement which Clang cannot read, by their symbols.
   std::set<std::string> UnreadKernels;
   std::optional<std::string> UnreadLaunch; ///< The reason, if such a statement may launch one.
+  ScanRequest Request;
+  ScanScope Scope;
 };
 
 /// Changes the working directory. Throws Error with Clang's first errors, unless the file is nvcc's
 /// and they lie inside functions.
-Scanned scan(const ScanRequest &Request, ScanScope Scope);
+Scanned scan(const ScanRequest &Request, ScanScope Scope, const EditedTexts &Edited = {});
 
 /// The source and the headers that it reads. Changes the directory, and throws, as `scan` does.
 std::vector<std::string> filesReadBy(const ScanRequest &Request);

@@ -24,8 +24,7 @@ __device__ float &pixel(const Image &Of, int Row, int Column) {
 __device__ int threadNumber() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 __global__ void swapAxes(Image In, Image Out) {
-  const int Row = blockIdx.x * blockDim.x + threadIdx.x;
-  const int Column = blockIdx.y * blockDim.y + threadIdx.y;
+  const int Row = threadNumber(), Column = blockIdx.y * blockDim.y + threadIdx.y;
   if (Row < In.Rows && Column < In.Columns)
     pixel(Out, Row, Column) = Weight * pixel(In, Row, Column);
 }
@@ -104,8 +103,7 @@ __global__ void privatiseAtomics(const float *In, unsigned *Bins, int Size) {
 }
 
 __global__ void regroupThreads(const float *In, float *Out) {
-  const int X = blockIdx.x * blockDim.x + threadIdx.x;
-  const int Y = blockIdx.y * blockDim.y + threadIdx.y;
+  const int X = threadNumber(), Y = blockIdx.y * blockDim.y + threadIdx.y;
   float Value = In[Y * Side + X];
   if ((X + Y) % 2 == 0)
     for (int K = 0; K < 100; ++K)
@@ -168,7 +166,7 @@ __global__ void fastMath(const float *In, float *Out) {
 }
 
 __global__ void coarsenThreads(const unsigned char *In, unsigned char *Out, int Size) {
-  const int I = blockIdx.x * blockDim.x + threadIdx.x;
+  const int I = threadNumber();
   if (I < Size)
     Out[I] = In[I] > 100 ? In[I] / 2 : 7;
 }

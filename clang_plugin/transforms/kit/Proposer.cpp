@@ -7,6 +7,7 @@
 #include "clang_plugin/transforms/kit/Lambdas.h"
 #include "clang_plugin/transforms/kit/Launches.h"
 #include "clang_plugin/transforms/kit/Layout.h"
+#include "clang_plugin/transforms/kit/WrittenIndices.h"
 #include "model/Assumptions.h"
 #include "support/Symbols.h"
 #include "toolchain/Patch.h"
@@ -335,6 +336,14 @@ Proposer::Proposer(const std::vector<ASTContext *> &Trees) {
 }
 
 Proposer::~Proposer() = default;
+
+Proposal Proposer::writeIndicesOut(const TransformRequest &Request) const {
+  Users Text(Files, Request, Unread);
+  std::vector<Proposal> Made;
+  llvm::CrashRecoveryContext().RunSafely(
+      [&] { Made = Text.run({transform::writeIndicesOut}, nullptr); });
+  return Made.empty() ? Proposal{} : Made[0];
+}
 
 std::vector<Proposal> Proposer::propose(const TransformRequest &Request,
                                         std::string_view Only) const {

@@ -23,6 +23,8 @@ public:
   /// Throws Error if the first tree has no such kernel. Only names the transforms to run, and is
   /// empty for all.
   std::vector<Proposal> propose(const TransformRequest &Request, std::string_view Only = {}) const;
+  /// The edit of WrittenIndices.h, which has no replacements if there is nothing to write out.
+  Proposal writeIndicesOut(const TransformRequest &Request) const;
 
   struct File;
 
