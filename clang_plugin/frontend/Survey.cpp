@@ -67,6 +67,9 @@ public:
     if (Enclosing && mayRunOnDevice(*Enclosing)) {
       Into.Parents.try_emplace(Code, Parent);
       Into.DeviceCode.push_back({Code, Enclosing});
+      if (const auto *Use = dyn_cast<DeclRefExpr>(Code);
+          Use && Use->getDecl()->getLocation().isValid())
+        Into.DeviceMentions[Use->getDecl()->getLocation()].push_back(Use);
     }
     const llvm::SaveAndRestore Below(Parent, Code);
     return ConstDynamicRecursiveASTVisitor::TraverseStmt(Code);

@@ -34,6 +34,8 @@ struct Survey {
 
   clang::ASTContext &Context;
   std::vector<Node> DeviceCode;
+  /// Those in DeviceCode, by where the name is declared, which a template's instances share.
+  llvm::DenseMap<clang::SourceLocation, std::vector<const clang::DeclRefExpr *>> DeviceMentions;
   llvm::DenseMap<const clang::Stmt *, const clang::Stmt *> Parents;
   std::vector<const clang::FunctionDecl *> Kernels;
   std::vector<const clang::CUDAKernelCallExpr *> Launches;

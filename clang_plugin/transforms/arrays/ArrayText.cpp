@@ -61,10 +61,8 @@ void requireNoOtherUse(const KernelCode &Kernel, const VarDecl &Array) {
   const auto *Owner = dyn_cast_or_null<FunctionDecl>(Array.getParentFunctionOrMethod());
   // The transform runs again on each other instance of a kernel, so their uses do not count here.
   const bool IsKernels = Owner && Owner->hasAttr<CUDAGlobalAttr>();
-  for (const auto &[Node, In] : Kernel.survey().DeviceCode)
-    if (const auto *Mention = dyn_cast<DeclRefExpr>(Node);
-        Mention && Mention->getDecl()->getLocation() == Array.getLocation() &&
-        !Kernel.functionOf(*Mention) && (Mention->getDecl() == &Array || !IsKernels))
+  for (const DeclRefExpr *Mention : Kernel.survey().DeviceMentions.lookup(Array.getLocation()))
+    if (!Kernel.functionOf(*Mention) && (Mention->getDecl() == &Array || !IsKernels))
       throw Refusal(fmt::format("line {} also uses {}, and may depend on its layout",
                                 Kernel.lineOf(*Mention), Array.getNameAsString()));
 }
