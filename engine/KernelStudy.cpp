@@ -374,8 +374,12 @@ void KernelStudy::replay(Evidence &Measured, const Effort &Wanted) {
   if (!Control || !Known)
     return;
 
-  ReplayEvaluator Evaluator(Replayed, About->Command ? About->Command->Compiler : "", *Control,
-                            [&] { return twinControl(Replayed); });
+  const std::string BuiltBy = About->Command ? About->Command->Compiler : "";
+  // Unless nvcc built it, the control is Clang's copy, and has been raced already.
+  ReplayEvaluator Evaluator(Replayed, BuiltBy, *Control, [&, Mismatch = Control->Mismatch] {
+    return BuiltBy == "nvcc" ? twinControl(Replayed)
+                             : ReplayEvaluator::Control{ControlTwin.get(), Mismatch};
+  });
   Evaluator.IsUnfaithful = !IsFaithful;
   Effort Left = Wanted;
   // A trial that has begun is finished, and `tune` then times and checks its winner.
