@@ -116,6 +116,7 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
       Versions->stopAnticipating();
     return RanOut;
   };
+  const Deadline Halfway = Deadline::in(Wanted.SearchUntil.left() / 2);
   Shared.Status.step("writing edits");
   Search Tried({.Image = Rebuilt.get()}, *Versions, Evaluator,
                {.Jobs = Compiler::cores(),
@@ -127,6 +128,7 @@ void KernelStudy::search(const ReplayedLaunch &Replayed, ReplayEvaluator &Evalua
                 .MayRound = !Tunes || Shared.Options.Tuning->Allow != FixClass::Exact,
                 .EnoughGain = Tunes ? std::nullopt : gainToDramRoof(Measured),
                 .IsOutOfTime = IsOutOfTime,
+                .HasTimeToSpare = [&] { return Tunes && !RanOut && !Halfway.hasPassed(); },
                 .Observe = Observe});
   std::future<void> Beginning = inBackground([&] { Tried.begin(); });
   // The card would otherwise stand idle while the first candidates are written and compiled.

@@ -152,8 +152,7 @@ void Search::evaluateNext() {
   Plan.Observe(Subject);
 }
 
-void Search::finish() {
-  begin();
+void Search::exhaust() {
   while (!Plan.IsOutOfTime() && (!Running.empty() || !Built.empty())) {
     if (!collect() && Built.empty()) {
       std::this_thread::sleep_for(Pause);
@@ -162,6 +161,16 @@ void Search::finish() {
     startJobs();
     evaluateNext();
     startJobs();
+  }
+}
+
+void Search::finish() {
+  begin();
+  exhaust();
+  if (Plan.HasTimeToSpare()) {
+    Plan.Lines *= 2;
+    startJobs();
+    exhaust();
   }
   stop();
 }

@@ -44,6 +44,8 @@ struct SearchPlan {
   bool MayRound = false; ///< An exact edit may then be kept as one that rounds. See `relax`.
   std::optional<double> EnoughGain; ///< A candidate that gains so much is taken no further.
   std::function<bool()> IsOutOfTime = [] { return false; };
+  /// Asked once, when nothing is left to try. If so, twice as many lines are followed.
+  std::function<bool()> HasTimeToSpare = [] { return false; };
   /// Told of each result.
   std::function<void(const Candidate &)> Observe = [](const Candidate &) {};
 };
@@ -92,6 +94,7 @@ private:
   std::span<const unsigned> ordersOf(const Candidate &Edit) const;
   void settle(Candidate &Subject, Evaluation Result);
   void evaluateNext();
+  void exhaust();
   void stop();
 
   CandidateSource &Source;

@@ -114,6 +114,16 @@ TEST_F(Searching, EndsWhenNothingGains) {
   EXPECT_THAT(Kernel.Timed, testing::UnorderedElementsAre("a", "b", "c"));
 }
 
+TEST_F(Searching, TakesMoreCandidatesFurtherIfTimeIsLeft) {
+  Kernel.Promises = {{'a', 1.1}, {'b', 1.1}, {'c', 1.1}};
+  Kernel.Gains = {{"a", 1.4}, {"b", 1.3}, {"c", 1.2}, {"bc", 1.9}};
+  Plan = {.MostSteps = 4, .Lines = 1};
+  EXPECT_EQ(best(), "a");
+  Tried.reset();
+  Plan.HasTimeToSpare = [] { return true; };
+  EXPECT_EQ(best(), "bc");
+}
+
 TEST(Merit, AFastPathForOneSizeMustGainClearlyMore) {
   const Candidate Original;
   const auto Merit = [&](double Gain, bool ForOneSize) {
