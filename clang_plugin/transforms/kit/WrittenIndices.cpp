@@ -146,7 +146,7 @@ std::optional<std::string> valueOf(const KernelCode &Kernel, const CallExpr &Cal
     if ((At == 0 || Words[At - 1].Text != ".") &&
         llvm::any_of(Own, [&](const VarDecl *Each) { return Each->getName() == Words[At].Text; }))
       return std::nullopt;
-  const std::string Text = onOneLine(Words);
+  std::string Text = onOneLine(Words);
   if (initialisesItsLike(Kernel, Call))
     return Text;
   const bool IsOperand = !isa_and_nonnull<DeclStmt>(Code.userOf(Call));
