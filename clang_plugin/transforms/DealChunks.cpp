@@ -6,8 +6,6 @@
 
 namespace gpuopt::transform {
 namespace {
-using fmt::format;
-
 constexpr Builtin ThreadIndex{Builtin::ThreadIdx, 0};
 constexpr int64_t FewestTurns = 4;
 
@@ -79,28 +77,30 @@ public:
     // It counts from the start of the thread's own chunk, which other chunks lie before.
     const bool IsWide = Kernel.context().getTypeSize(Variable.getType()) > 32;
     const std::string Signed = IsWide ? "long long" : "int";
-    const std::string Before = format("static_cast<{}>(threadIdx.x) * {}", Signed, Length);
-    const std::string Setting =
-        format("const {} {} = {};\n", CountsElements ? typeTextOf(Code, Variable) : Signed, Name,
-               Start == "0" ? Slot + " - " + Before : format("{} - {} + {}", Start, Before, Slot));
+    const std::string Before = fmt::format("static_cast<{}>(threadIdx.x) * {}", Signed, Length);
+    const std::string Setting = fmt::format(
+        "const {} {} = {};\n", CountsElements ? typeTextOf(Code, Variable) : Signed, Name,
+        Start == "0" ? Slot + " - " + Before : fmt::format("{} - {} + {}", Start, Before, Slot));
     const Stmt &Body = *Loop.getBody();
     const auto *Block = dyn_cast<CompoundStmt>(&Body);
     const std::string Work = textOf(Code, Block ? insideOf(Code, *Block)
                                                 : withComments(Code, statementSpanOf(Code, Body)));
     Edit.replaceStatement(
         Kernel, Loop,
-        format(
+        fmt::format(
             "// The block's threads take the elements of all their chunks in turn, so that lanes "
             "use neighbours.\nconst {0} {1} = {2};\nfor ({0} {3} = threadIdx.x; {3} < "
             "static_cast<{0}>(blockDim.x) * {1}; {3} += blockDim.x) {{\n{4}{5}{6}\n}}",
             Signed, Length, lengthText(), Slot, Setting,
-            Own.Limit ? format("if ({} >= {})\nbreak;\n", Name, operandTextOf(Code, *Own.Limit))
-                      : "",
+            Own.Limit
+                ? fmt::format("if ({} >= {})\nbreak;\n", Name, operandTextOf(Code, *Own.Limit))
+                : "",
             StringRef(Work).trim().str()));
     removeUnusedBound(Edit);
-    Edit.advise(format("let the block's threads take the elements of the loop at line {} in turn: "
-                       "start at threadIdx.x, and step by blockDim.x",
-                       Kernel.lineOf(Loop)));
+    Edit.advise(
+        fmt::format("let the block's threads take the elements of the loop at line {} in turn: "
+                    "start at threadIdx.x, and step by blockDim.x",
+                    Kernel.lineOf(Loop)));
   }
 
 private:
@@ -133,10 +133,11 @@ private:
         !followsElement(Own.Length) ||
         (Own.Limit && !followsElement(polynomialOf(Kernel, *Own.Limit))))
       throw Refusal(
-          format("some of a block's threads may not run the loop at line {}, or not as far",
-                 Kernel.lineOf(Loop)));
+          fmt::format("some of a block's threads may not run the loop at line {}, or not as far",
+                      Kernel.lineOf(Loop)));
     if (effectsOf(Kernel, Loop).cooperates())
-      throw Refusal(format("threads work together in the loop at line {}", Kernel.lineOf(Loop)));
+      throw Refusal(
+          fmt::format("threads work together in the loop at line {}", Kernel.lineOf(Loop)));
   }
 
   /// Throws Refusal if Part depends on the thread or the turn other than through the element.
@@ -157,7 +158,7 @@ private:
       if (IsThreadsOwn || builtinOf(*Value) == ThreadIndex ||
           effectsOf(Kernel, Part).HiddenBuiltins.contains(ThreadIndex))
         throw Refusal(
-            format("line {} depends on which thread takes an element", Kernel.lineOf(Part)));
+            fmt::format("line {} depends on which thread takes an element", Kernel.lineOf(Part)));
     }
     for (const Stmt *Each : partsOf(Part))
       requireOnlyElements(*Each);
@@ -172,7 +173,7 @@ private:
         const Polynomial Value = polynomialOf(Kernel, *Each);
         if (Value.strideOf(Counter).value_or(0) != 0 && !followsElement(Value))
           throw Refusal(
-              format("line {} counts the turn as an unsigned number", Kernel.lineOf(*Each)));
+              fmt::format("line {} counts the turn as an unsigned number", Kernel.lineOf(*Each)));
       }
   }
 
@@ -182,8 +183,8 @@ private:
       for (const MemoryAccess &Each : Turns.Accesses)
         if (!contains(Loop, Other.Via ? *Other.Via : *Other.Node) &&
             meetInBuffer(Kernel, Each, Other, Turns.Assumptions))
-          throw Refusal(format("the code round the loop at line {} uses {} too",
-                               Kernel.lineOf(Loop), Each.At.Name));
+          throw Refusal(fmt::format("the code round the loop at line {} uses {} too",
+                                    Kernel.lineOf(Loop), Each.At.Name));
   }
 
   /// Each thread's sum changes. That is harmless if the kernel goes on to add them all up.
@@ -204,11 +205,12 @@ private:
     };
     if (!Turns.Stored.empty() || !llvm::all_of(Whole.Accesses, IsCommon) ||
         llvm::any_of(Turns.Accumulators, [](auto &Each) { return Each.Choice.has_value(); }))
-      throw Refusal(format("each thread needs the result of its own chunk of the loop at line {}",
-                           Kernel.lineOf(Loop)));
+      throw Refusal(
+          fmt::format("each thread needs the result of its own chunk of the loop at line {}",
+                      Kernel.lineOf(Loop)));
     for (const Accumulator &Each : Turns.Accumulators) {
       Edit.assume(
-          format("only the block's total of {} matters, not each thread's share", Each.Name));
+          fmt::format("only the block's total of {} matters, not each thread's share", Each.Name));
       if (!Kernel.context().getBaseElementType(Each.Type)->isIntegerType())
         Edit.loosen(FixClass::Rounding);
     }
@@ -254,7 +256,7 @@ void dealChunks(const KernelCode &Kernel, Offers &Out) {
     const int64_t Turns = Own->Length.observedValue(Kernel).value_or(8);
     Dealer Deal(Kernel, *Own);
     if (Turns >= FewestTurns && Deal.walksMemory())
-      Out.add(format("line={}", Kernel.lineOf(*Loop)), [&](Draft &Edit) {
+      Out.add(fmt::format("line={}", Kernel.lineOf(*Loop)), [&](Draft &Edit) {
         Deal.write(Edit);
         Edit.promise(Turns >= 8 ? 2.5 : 1.3);
       });

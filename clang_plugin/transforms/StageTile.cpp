@@ -6,8 +6,6 @@
 namespace gpuopt::transform {
 namespace {
 using namespace tiling;
-using fmt::format;
-
 /// A shorter run of floats does not fill a sector.
 constexpr int64_t ShortestRun = 8;
 constexpr int64_t MostTileBytes = 36 << 10;
@@ -26,8 +24,8 @@ Stores lastStoresOf(const KernelCode &Kernel, const Effects &Done) {
     if (Each.Via || !Setting || Setting->getOpcode() != BO_Assign ||
         &bare(*Setting->getLHS()) != Each.Node || !isa<ArraySubscriptExpr>(Each.Node) ||
         Each.isVolatile() || !Each.Type.isTrivialType(Kernel.context()))
-      throw Refusal(format("line {} is no plain store of an element",
-                           Kernel.lineOf(Each.Via ? *Each.Via : *Each.Node)));
+      throw Refusal(fmt::format("line {} is no plain store of an element",
+                                Kernel.lineOf(Each.Via ? *Each.Via : *Each.Node)));
     All.push_back(Setting);
   }
   return All;
@@ -98,28 +96,29 @@ public:
       }
       Known.addNeeds(*Each->getLHS(), ForWrites);
       const std::string Tile = name(Edit, wordsOf(Own->At) + " tile");
-      const std::string Element = format("{}[{}][{}]", Tile, New.Place[1], New.Place[0]);
-      Text += format("__shared__ {} {}[{}][{} + 1];\n", elementTypeOf(Kernel, *Own), Tile,
-                     New.Size[1], New.Size[0]);
+      const std::string Element = fmt::format("{}[{}][{}]", Tile, New.Place[1], New.Place[0]);
+      Text += fmt::format("__shared__ {} {}[{}][{} + 1];\n", elementTypeOf(Kernel, *Own), Tile,
+                          New.Size[1], New.Size[0]);
       Reads.push_back(Copy(Shared.Text).replace(*Each->getLHS(), Element).statement(*Each));
-      Writes.push_back(format("{} = {};", Shared.Text.text(*Each->getLHS()), Element));
+      Writes.push_back(fmt::format("{} = {};", Shared.Text.text(*Each->getLHS()), Element));
       Buffers.insert(Own->At.Name);
     }
     const auto Pass = [&](unsigned Fast, const std::string &Body) {
-      return format("#pragma unroll\nfor (int {0} = 0; {0} < {1} * {2}; {0} += {3}) {{\n"
-                    "const unsigned {5} = ({0} + {4}) % {1};\n"
-                    "const unsigned {6} = ({0} + {4}) / {1};\n{7}}}\n",
-                    Part, New.Size[Fast], New.Size[1 - Fast], New.Threads, Thread, New.Place[Fast],
-                    New.Place[1 - Fast], Body);
+      return fmt::format("#pragma unroll\nfor (int {0} = 0; {0} < {1} * {2}; {0} += {3}) {{\n"
+                         "const unsigned {5} = ({0} + {4}) % {1};\n"
+                         "const unsigned {6} = ({0} + {4}) / {1};\n{7}}}\n",
+                         Part, New.Size[Fast], New.Size[1 - Fast], New.Threads, Thread,
+                         New.Place[Fast], New.Place[1 - Fast], Body);
     };
     Reads.front().insert(0, Flat.TargetComment);
-    Text += format("const unsigned {} = threadIdx.y * blockDim.x + threadIdx.x;\n", Thread);
+    Text += fmt::format("const unsigned {} = threadIdx.y * blockDim.x + threadIdx.x;\n", Thread);
     Text += Pass(ReadAxis, phase(Shared, ForReads, Reads, Bounds, true));
     Text += "__syncthreads();\n";
     Text += Pass(1 - ReadAxis, phase(Shared, ForWrites, Writes, Bounds, false));
-    Edit.advise(format("collect each block's results in a padded shared tile, and write them to {} "
-                       "row by row",
-                       llvm::join(Buffers, " and ")));
+    Edit.advise(
+        fmt::format("collect each block's results in a padded shared tile, and write them to {} "
+                    "row by row",
+                    llvm::join(Buffers, " and ")));
     for (const MemoryAccess &Store : Done.Accesses)
       if (Store.writes() && llvm::any_of(Done.Accesses, [&](const MemoryAccess &Other) {
             return Other.At.Name != Store.At.Name && mayAlias(Store.At, Other.At);
@@ -144,13 +143,13 @@ private:
       };
       if (Each.At.In == MemorySpace::Global && Known.isWritten(Each.At) &&
           (!Each.At.Root || llvm::any_of(Done.Accesses, IsElsewhere)))
-        throw Refusal(format("line {} may use a buffer that another access writes",
-                             Kernel.lineOf(Each.Via ? *Each.Via : *Each.Node)));
+        throw Refusal(fmt::format("line {} may use a buffer that another access writes",
+                                  Kernel.lineOf(Each.Via ? *Each.Via : *Each.Node)));
     }
     const auto RequireKnown = [&](const Stmt &Code) {
       if (!Known.variationOf(Code))
-        throw Refusal(format("another thread could not tell whether or where line {} stores",
-                             Kernel.lineOf(*Last.front())));
+        throw Refusal(fmt::format("another thread could not tell whether or where line {} stores",
+                                  Kernel.lineOf(*Last.front())));
     };
     for (const Step &Each : Flat.Before)
       if (Each.Kind == Step::Guard)
@@ -208,23 +207,25 @@ void offerForPlane(const KernelCode &Kernel, const Effects &Done, const Stores &
   for (const unsigned Size : {32, 64}) {
     if (Plan.empty() || Plan.elementBytes() * Size * (Size + 1) > MostTileBytes)
       continue;
-    Out.add(format("tile={0}x{0}", Size), [&](Draft &Edit) {
+    Out.add(fmt::format("tile={0}x{0}", Size), [&](Draft &Edit) {
       const Limits Below = Points.relaunch(Edit, Threads, {Size, Size});
       const Staging::Names New = Plan.names(Edit);
       PhaseContext Shared{Kernel, Points.Known};
       std::array<std::string, 2> Texts;
       for (const auto &[Axis, Each] : llvm::enumerate(Points.Axes)) {
-        Texts[Axis] = format("{} * {} + {}", Builtin{Builtin::BlockIdx, Each.GridAxis}.spelling(),
-                             New.Size[Axis], New.Place[Axis]);
+        Texts[Axis] =
+            fmt::format("{} * {} + {}", Builtin{Builtin::BlockIdx, Each.GridAxis}.spelling(),
+                        New.Size[Axis], New.Place[Axis]);
         if (Each.Counter)
           Shared.Given[Each.Counter] = Texts[Axis];
       }
       Points.substitute(Shared.Text, Texts);
-      Edit.replace(
-          insideOf(Kernel.survey(), Kernel.body()),
-          format("\n{}constexpr int {} = {}, {} = {}, {} = {};\n{}{}", Why, New.Size[1], Size,
-                 New.Size[0], Size, New.Threads, Threads[0] * Threads[1], Points.assertions(),
-                 Plan.write(Edit, Shared, New, llvm::join(Points.testsOf(Below, Texts), " && "))));
+      Edit.replace(insideOf(Kernel.survey(), Kernel.body()),
+                   fmt::format("\n{}constexpr int {} = {}, {} = {}, {} = {};\n{}{}", Why,
+                               New.Size[1], Size, New.Size[0], Size, New.Threads,
+                               Threads[0] * Threads[1], Points.assertions(),
+                               Plan.write(Edit, Shared, New,
+                                          llvm::join(Points.testsOf(Below, Texts), " && "))));
       Edit.promise(Size == 32 ? 3 : 2.5);
     });
   }
@@ -246,8 +247,8 @@ std::optional<CountedLoop> rowLoopOf(const KernelCode &Kernel, const Outline &Fl
     if (Found || DoesWork || Loop.Test != BO_LT || constantOf(*Loop.Start, Kernel.context()) != 0 ||
         Height <= 0 || Height % Rows != 0 ||
         Loop.stride(Kernel).with(Symbol::of({Builtin::BlockDim, 1}), Rows) != Rows)
-      throw Refusal(format("the loop on line {} does not just step through a tile's rows",
-                           Kernel.lineOf(*Each.Code)));
+      throw Refusal(fmt::format("the loop on line {} does not just step through a tile's rows",
+                                Kernel.lineOf(*Each.Code)));
     Found = Loop;
   }
   return Found;
@@ -285,32 +286,33 @@ void offerForBlock(const KernelCode &Kernel, const Effects &Done, const Stores &
         Each.At.OffsetBytes.value_or(0).strideOf(Symbol::of(*Loop->Counter)).value_or(0) == 0)
       throw Refusal("several turns of its loop may write one element of " + Each.At.Name);
 
-  Out.add(format("tile={}x{} in-place", (*Block)[0], Height), [&](Draft &Edit) {
+  Out.add(fmt::format("tile={}x{} in-place", (*Block)[0], Height), [&](Draft &Edit) {
     const Survey &Code = Kernel.survey();
     const Staging::Names New = Plan.names(Edit);
     const std::string Rows = Loop ? Edit.freshName(Kernel.function(), "block rows") : New.Size[1];
     PhaseContext Shared{Kernel, Known};
     Shared.Text.replace(Builtin{Builtin::ThreadIdx, 0}, New.Place[0]);
     Shared.Text.replace(Builtin{Builtin::ThreadIdx, 1},
-                        Loop ? format("({} % {})", New.Place[1], Rows) : New.Place[1]);
+                        Loop ? fmt::format("({} % {})", New.Place[1], Rows) : New.Place[1]);
     // The loop's own constants are named, so that the path stays right if they change.
     const bool NamesStep = Loop && Loop->Step && constantOf(*Loop->Step, Kernel.context());
-    std::string Sizes = format("{} = {}, {} = {}", New.Size[0], (*Block)[0], Rows,
-                               NamesStep ? textOf(Code, *Loop->Step) : std::to_string((*Block)[1]));
+    std::string Sizes =
+        fmt::format("{} = {}, {} = {}", New.Size[0], (*Block)[0], Rows,
+                    NamesStep ? textOf(Code, *Loop->Step) : std::to_string((*Block)[1]));
     std::string Test =
-        format("blockDim.x == {} && blockDim.y == {} && blockDim.z == 1", New.Size[0], Rows);
+        fmt::format("blockDim.x == {} && blockDim.y == {} && blockDim.z == 1", New.Size[0], Rows);
     if (Loop) {
-      Shared.Given[Loop->Counter] = format("{0} / {1} * {1}", New.Place[1], Rows);
-      Sizes += format(", {} = {}", New.Size[1], textOf(Code, *Loop->Bound));
-      Test += format(" && {} % {} == 0", New.Size[1], Rows);
+      Shared.Given[Loop->Counter] = fmt::format("{0} / {1} * {1}", New.Place[1], Rows);
+      Sizes += fmt::format(", {} = {}", New.Size[1], textOf(Code, *Loop->Bound));
+      Test += fmt::format(" && {} % {} == 0", New.Size[1], Rows);
       std::erase_if(Flat.Before,
                     [&](const Step &Each) { return Each.Code == Loop->Loop->getCond(); });
     }
     Edit.addBefore(
         Kernel, *Kernel.body().body_front(),
-        format("constexpr int {};\nif ({}) {{\n{}constexpr int {} = {} * {};\n{}return;\n}}\n\n",
-               Sizes, Test, Why, New.Threads, New.Size[0], Rows,
-               Plan.write(Edit, Shared, New, "")));
+        fmt::format(
+            "constexpr int {};\nif ({}) {{\n{}constexpr int {} = {} * {};\n{}return;\n}}\n\n",
+            Sizes, Test, Why, New.Threads, New.Size[0], Rows, Plan.write(Edit, Shared, New, "")));
     Edit.promise(Height >= 32 ? 2.8 : 1.8);
   });
 }

@@ -6,8 +6,6 @@
 namespace gpuopt::transform {
 namespace {
 using namespace serial;
-using fmt::format;
-
 constexpr int64_t FewestTurns = 8;
 
 /// Two counted loops with nothing but declarations between their heads.
@@ -49,8 +47,8 @@ public:
     for (const MemoryAccess *Sum : Sums) {
       const std::string Name = Edit.freshName(Kernel.function(), bufferNameOf(*Sum) + " value");
       const std::string Place = Turn.standaloneTextOf(*Sum->Node, Copy(Kernel));
-      Loads += format("{} {} = {};\n", valueTypeTextOf(Kernel, *Sum->Node), Name, Place);
-      Stores += format("{} = {};\n", Place, Name);
+      Loads += fmt::format("{} {} = {};\n", valueTypeTextOf(Kernel, *Sum->Node), Name, Place);
+      Stores += fmt::format("{} = {};\n", Place, Name);
       Places.push_back(textOf(Code, *Sum->Node));
       for (const MemoryAccess &Each : Turn.effects().Accesses)
         if (Each.At.Name == Sum->At.Name)
@@ -63,16 +61,18 @@ public:
     std::string Work;
     for (const Stmt *Each : Kept)
       Work += Text.text(withComments(Code, statementSpanOf(Code, *Each))) + "\n";
-    const std::string Swapped = format(
+    const std::string Swapped = fmt::format(
         "// Each element is summed in a register, and stored once.\n{} {{\n{}{} {{\n{}}}\n{}}}",
         headOf(Loops.Inner), Loads, headOf(Loops.Outer), Work, Stores);
     const std::string Test = firstTest();
     Edit.replaceStatement(Kernel, *Loops.Outer.Loop,
-                          Test.empty() ? Swapped : format("if ({}) {{\n{}\n}}", Test, Swapped));
+                          Test.empty() ? Swapped
+                                       : fmt::format("if ({}) {{\n{}\n}}", Test, Swapped));
     Assumed.stateIn(Edit);
-    Edit.advise(format("move the loop over {} outside the one over {}, and keep {} in a variable",
-                       Loops.Inner.Counter->getNameAsString(),
-                       Loops.Outer.Counter->getNameAsString(), llvm::join(Places, ", ")));
+    Edit.advise(
+        fmt::format("move the loop over {} outside the one over {}, and keep {} in a variable",
+                    Loops.Inner.Counter->getNameAsString(), Loops.Outer.Counter->getNameAsString(),
+                    llvm::join(Places, ", ")));
   }
 
 private:
@@ -120,7 +120,7 @@ private:
     const ForStmt &Loop = *Loops.Outer.Loop;
     const Effects &Done = Turn.effects();
     const auto Refuse = [&](std::string_view Why) {
-      throw Refusal(format("the loops at line {} {}", Kernel.lineOf(Loop), Why));
+      throw Refusal(fmt::format("the loops at line {} {}", Kernel.lineOf(Loop), Why));
     };
     if (Done.cooperates() || !Turn.jumps().empty())
       Refuse("may skip a turn, or wait for other threads");
@@ -180,10 +180,11 @@ private:
     const bool Converts = !Kernel.context().hasSameUnqualifiedType(
                               Outer.Start->IgnoreImplicit()->getType(), Outer.Counter->getType()) &&
                           constantOf(*Outer.Start->IgnoreImplicit(), Kernel.context()) != 0;
-    return format(
+    return fmt::format(
         "{} {} {}", operandTextOf(Code, *Outer.Bound),
         BinaryOperator::getOpcodeStr(BinaryOperator::reverseComparisonOp(Outer.Test)).str(),
-        Converts ? format("static_cast<{}>({})", typeTextOf(Code, *Outer.Counter), Start) : Start);
+        Converts ? fmt::format("static_cast<{}>({})", typeTextOf(Code, *Outer.Counter), Start)
+                 : Start);
   }
 
   const KernelCode &Kernel;
@@ -204,7 +205,7 @@ void swapLoops(const KernelCode &Kernel, Offers &Out) {
     if (!Loops || Loops->Outer.constantTurns(Kernel).value_or(FewestTurns) < FewestTurns)
       continue;
     if (Swap Swapping(Kernel, Memory, *Loops); Swapping.savesStores())
-      Out.add(format("line={}", Kernel.lineOf(*Loop)), [&](Draft &Edit) {
+      Out.add(fmt::format("line={}", Kernel.lineOf(*Loop)), [&](Draft &Edit) {
         Swapping.write(Edit);
         // Without a run it is not known whether the loads, which now jump, still hit the cache.
         Edit.promise(Kernel.seen() ? 3 : 1.05);

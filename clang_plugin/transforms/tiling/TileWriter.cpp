@@ -4,8 +4,6 @@
 
 namespace gpuopt::transform::tiling {
 namespace {
-using fmt::format;
-
 /// A thread's neighbouring outputs come in groups of this many, so that one wide load of shared
 /// memory serves a group, and a warp's loads meet in no bank.
 constexpr unsigned GroupSize = 4;
@@ -104,21 +102,21 @@ private:
 
   std::string declarations() {
     std::string Text =
-        format("// The block stages what its threads read in shared memory, {} steps "
-               "at a time{}.\n",
-               Shape.Turns,
-               Subscripts.empty() ? ""
-                                  : ",\n// and each thread keeps several "
-                                    "outputs in registers");
+        fmt::format("// The block stages what its threads read in shared memory, {} steps "
+                    "at a time{}.\n",
+                    Shape.Turns,
+                    Subscripts.empty() ? ""
+                                       : ",\n// and each thread keeps several "
+                                         "outputs in registers");
     std::vector<std::string> Sizes, Outputs;
     for (unsigned Axis = Axes.size(); Axis-- > 0;) {
-      Sizes.push_back(format("{} = {}", Axes[Axis].Size, Shape.covered(Axis)));
+      Sizes.push_back(fmt::format("{} = {}", Axes[Axis].Size, Shape.covered(Axis)));
       if (!Axes[Axis].PerThread.empty())
-        Outputs.push_back(format("{} = {}", Axes[Axis].PerThread, Shape.Outputs[Axis]));
+        Outputs.push_back(fmt::format("{} = {}", Axes[Axis].PerThread, Shape.Outputs[Axis]));
     }
-    Outputs.push_back(format("{} = {}", BlockThreads, Shape.Threads[0] * Shape.Threads[1]));
-    Text += format("constexpr int {}, {} = {};\nconstexpr int {};\n", llvm::join(Sizes, ", "),
-                   TileTurns, Shape.Turns, llvm::join(Outputs, ", "));
+    Outputs.push_back(fmt::format("{} = {}", BlockThreads, Shape.Threads[0] * Shape.Threads[1]));
+    Text += fmt::format("constexpr int {}, {} = {};\nconstexpr int {};\n", llvm::join(Sizes, ", "),
+                        TileTurns, Shape.Turns, llvm::join(Outputs, ", "));
     Text += Plan.Points.assertions();
     Phase Uniform(Shared);
     for (const Step &Each : Plan.Flat.Before)
@@ -130,29 +128,31 @@ private:
     Text += Uniform.text();
     for (const Tile &Each : Plan.Tiles) {
       const unsigned Padding = Shape.paddingOf(Each);
-      Text += format("__shared__ __align__(16) {} {}[{}]{};\n", elementTypeOf(Kernel, Each.First),
-                     NameOf.at(&Each), TileTurns,
-                     !Each.Axis     ? ""
-                     : Padding == 0 ? format("[{}]", Axes[*Each.Axis].Size)
-                                    : format("[{} + {}]", Axes[*Each.Axis].Size, Padding));
+      Text +=
+          fmt::format("__shared__ __align__(16) {} {}[{}]{};\n", elementTypeOf(Kernel, Each.First),
+                      NameOf.at(&Each), TileTurns,
+                      !Each.Axis     ? ""
+                      : Padding == 0 ? fmt::format("[{}]", Axes[*Each.Axis].Size)
+                                     : fmt::format("[{} + {}]", Axes[*Each.Axis].Size, Padding));
     }
     if (Axes.size() == 2)
-      Text += format("const int {} = threadIdx.y * blockDim.x + threadIdx.x;\n", Thread);
+      Text += fmt::format("const int {} = threadIdx.y * blockDim.x + threadIdx.x;\n", Thread);
     if (pairsLanes())
-      Text += format("// Lanes read the tiles in pairs, which shared memory serves twice as fast.\n"
-                     "const int {1} = {0} % 32 / 4 * 2 + {0} % 2;\n"
-                     "const int {2} = {0} / 32 * 2 + {0} / 2 % 2;\n",
-                     Thread, Axes[0].Own, Axes[1].Own);
+      Text += fmt::format(
+          "// Lanes read the tiles in pairs, which shared memory serves twice as fast.\n"
+          "const int {1} = {0} % 32 / 4 * 2 + {0} % 2;\n"
+          "const int {2} = {0} / 32 * 2 + {0} / 2 % 2;\n",
+          Thread, Axes[0].Own, Axes[1].Own);
     for (const auto &[Each, Names] : llvm::zip(Plan.Points.Axes, Axes))
-      Text += format("const int {} = {} * {};\n", Names.First,
-                     Builtin{Builtin::BlockIdx, Each.GridAxis}.spelling(), Names.Size);
+      Text += fmt::format("const int {} = {} * {};\n", Names.First,
+                          Builtin{Builtin::BlockIdx, Each.GridAxis}.spelling(), Names.Size);
     for (const VarDecl *Each : Plan.State)
       Text += declaratorOf(Kernel, *Each, Each->getNameAsString() + Dimensions) + " = {};\n";
     for (const Element &Each : Plan.Sums)
-      Text += format("{} {}{} = {{}};\n", elementTypeOf(Kernel, Each.First), NameOf.at(&Each),
-                     Dimensions);
+      Text += fmt::format("{} {}{} = {{}};\n", elementTypeOf(Kernel, Each.First), NameOf.at(&Each),
+                          Dimensions);
     if (!Active.empty())
-      Text += format("bool {}{} = {{}};\n", Active, Dimensions);
+      Text += fmt::format("bool {}{} = {{}};\n", Active, Dimensions);
     return Text + usedFlags();
   }
 
@@ -160,9 +160,9 @@ private:
     std::string Text;
     for (const AxisNames &Each : Axes)
       if (!Each.Used.empty())
-        Text += format("__shared__ int {0}[{1}];\n"
-                       "for (int {2} = {3}; {2} < {1}; {2} += {4})\n{0}[{2}] = 0;\n",
-                       Each.Used, Each.Size, Each.Place, Thread, BlockThreads);
+        Text += fmt::format("__shared__ int {0}[{1}];\n"
+                            "for (int {2} = {3}; {2} < {1}; {2} += {4})\n{0}[{2}] = 0;\n",
+                            Each.Used, Each.Size, Each.Place, Thread, BlockThreads);
     return Text.empty()
                ? ""
                : "// Only what an output reads may be loaded.\n" + Text + "__syncthreads();\n";
@@ -174,23 +174,24 @@ private:
     if (Names.PerThread.empty())
       return Own;
     if (Axes.size() == 1)
-      return format("{} * {} + {}", Names.Output, BlockThreads, Own);
+      return fmt::format("{} * {} + {}", Names.Output, BlockThreads, Own);
     if (Axis == 1 || Shape.Outputs[Axis] <= GroupSize)
-      return format("{} * {} + {}", Own, Names.PerThread, Names.Output);
-    return format("({0} / {1} * ({2} / {3}) + {4}) * {1} + {0} % {1}", Names.Output, GroupSize,
-                  Names.Size, Names.PerThread, Own);
+      return fmt::format("{} * {} + {}", Own, Names.PerThread, Names.Output);
+    return fmt::format("({0} / {1} * ({2} / {3}) + {4}) * {1} + {0} % {1}", Names.Output, GroupSize,
+                       Names.Size, Names.PerThread, Own);
   }
 
   static std::string outputLoopOf(const AxisNames &Names) {
-    return Names.PerThread.empty() ? ""
-                                   : format("#pragma unroll\nfor (int {0} = 0; {0} < {1}; ++{0})\n",
-                                            Names.Output, Names.PerThread);
+    return Names.PerThread.empty()
+               ? ""
+               : fmt::format("#pragma unroll\nfor (int {0} = 0; {0} < {1}; ++{0})\n", Names.Output,
+                             Names.PerThread);
   }
 
   std::string forEachOutput(std::string Text) const {
     for (const auto &[Axis, Names] : llvm::enumerate(Axes))
       if (StringRef(Text).contains(Names.Place))
-        Text = format("const int {} = {};\n{}", Names.Place, placeAlong(Axis), Text);
+        Text = fmt::format("const int {} = {};\n{}", Names.Place, placeAlong(Axis), Text);
     std::string Heads;
     for (const AxisNames &Names : llvm::reverse(Axes))
       Heads += outputLoopOf(Names);
@@ -211,13 +212,13 @@ private:
     if (!Each.Variable->getType()->isArrayType() &&
         (Each.Variable->getInitStyle() != VarDecl::CallInit ||
          Each.Variable->getType()->isScalarType()))
-      return format("{} = {};", Name, Shared.Text.text(*Each.Value));
+      return fmt::format("{} = {};", Name, Shared.Text.text(*Each.Value));
     if (!List || !List->getInit(0)->getType()->isScalarType())
       throw Refusal("the first value of " + Each.Variable->getNameAsString() +
                     " cannot be assigned");
     std::vector<std::string> Lines;
     for (const auto &[Index, Value] : llvm::enumerate(List->inits()))
-      Lines.push_back(format("{}[{}] = {};", Name, Index, Shared.Text.text(*Value)));
+      Lines.push_back(fmt::format("{}[{}] = {};", Name, Index, Shared.Text.text(*Value)));
     return llvm::join(Lines, "\n");
   }
 
@@ -239,7 +240,8 @@ private:
   }
 
   std::string loadOf(const Element &Sum) const {
-    return format("{}{} = {};", NameOf.at(&Sum), Subscripts, Shared.Text.text(*Sum.First.Node));
+    return fmt::format("{}{} = {};", NameOf.at(&Sum), Subscripts,
+                       Shared.Text.text(*Sum.First.Node));
   }
 
   bool isRepeatable(const Step &Each) const {
@@ -268,8 +270,9 @@ private:
       } else if (isRepeatable(Each)) {
         Out.addIfNeeded(Each, Needed);
       } else if (Plan.Points.RunOnce.contains(Each.Code)) {
-        Out.add(Each, format("if ({} == 0) {{\n{}\n}}", Shared.Given.at(Plan.Points.LiftedCounter),
-                             Shared.Text.statement(*Each.Code)));
+        Out.add(Each,
+                fmt::format("if ({} == 0) {{\n{}\n}}", Shared.Given.at(Plan.Points.LiftedCounter),
+                            Shared.Text.statement(*Each.Code)));
       } else if (const Element *Sum = sumStartedBy(Each)) {
         if (Sum != Started)
           Out.add(loadOf(*Sum));
@@ -292,31 +295,32 @@ private:
       if (Each.Used.empty())
         continue;
       const bool IsOne = Each.PerThread.empty();
-      const std::string Flag = IsOne ? Each.Uses : format("{}[{}]", Each.Uses, Each.Output);
-      Flags += format("bool {}{} = {{}};\n", Each.Uses, IsOne ? "" : "[" + Each.PerThread + "]");
+      const std::string Flag = IsOne ? Each.Uses : fmt::format("{}[{}]", Each.Uses, Each.Output);
+      Flags +=
+          fmt::format("bool {}{} = {{}};\n", Each.Uses, IsOne ? "" : "[" + Each.PerThread + "]");
       Out.add(Flag + " = true;");
-      Marks += format("{}if ({})\natomicOr(&{}[{}], 1);\n", outputLoopOf(Each), Flag, Each.Used,
-                      placeAlong(Axis));
+      Marks += fmt::format("{}if ({})\natomicOr(&{}[{}], 1);\n", outputLoopOf(Each), Flag,
+                           Each.Used, placeAlong(Axis));
     }
     const std::string HasWork = name("has work");
     Out.add(HasWork + " = true;");
     addBounds(Out);
-    return format("bool {0} = false;\n{1}{2}{3}if (!__syncthreads_or({0}))\nreturn;\n", HasWork,
-                  Flags, forEachOutput(Out.text()), Marks);
+    return fmt::format("bool {0} = false;\n{1}{2}{3}if (!__syncthreads_or({0}))\nreturn;\n",
+                       HasWork, Flags, forEachOutput(Out.text()), Marks);
   }
 
   /// Takes the counter out of Needed. First is the counter's value in the tile's first step.
   void addCounter(Phase &Into, Variables &Needed, const std::string &First) const {
     if (Needed.erase(Plan.Loop.Counter) > 0)
-      Into.add(
-          format("const {} = {} + {};",
-                 declaratorOf(Kernel, *Plan.Loop.Counter, Plan.Loop.Counter->getNameAsString()),
-                 First, Turn));
+      Into.add(fmt::format(
+          "const {} = {} + {};",
+          declaratorOf(Kernel, *Plan.Loop.Counter, Plan.Loop.Counter->getNameAsString()), First,
+          Turn));
   }
 
   std::string elementOf(const Tile &Each) const {
-    return format("{}[{}]{}", NameOf.at(&Each), Turn,
-                  Each.Axis ? "[" + Axes[*Each.Axis].Place + "]" : "");
+    return fmt::format("{}[{}]{}", NameOf.at(&Each), Turn,
+                       Each.Axis ? "[" + Axes[*Each.Axis].Place + "]" : "");
   }
 
   /// The Group's tiles have one axis, and one direction in which lanes walk through them.
@@ -356,24 +360,27 @@ private:
       const std::string Load = Shared.Text.text(*Each->First.Node);
       const std::string Zero =
           Each->First.Type->isRecordType() ? elementTypeOf(Kernel, Each->First) + "()" : "0";
-      Text += format("{} = {};\n", NextOf.contains(Each) ? nextOf(*Each) : elementOf(*Each),
-                     Condition.empty() ? Load : format("{} ? {} : {}", Condition, Load, Zero));
+      Text += fmt::format("{} = {};\n", NextOf.contains(Each) ? nextOf(*Each) : elementOf(*Each),
+                          Condition.empty() ? Load
+                                            : fmt::format("{} ? {} : {}", Condition, Load, Zero));
     }
     return forEachElement(*Group[0], Text);
   }
 
-  std::string nextOf(const Tile &Each) const { return format("{}[{}]", NextOf.at(&Each), Part); }
+  std::string nextOf(const Tile &Each) const {
+    return fmt::format("{}[{}]", NextOf.at(&Each), Part);
+  }
 
   /// How many of the tile's elements each thread loads.
   std::string shareOf(const Tile &Each) const {
-    return format("{} * {} / {}", TileTurns, Axes[*Each.Axis].Size, BlockThreads);
+    return fmt::format("{} * {} / {}", TileTurns, Axes[*Each.Axis].Size, BlockThreads);
   }
 
   /// Shares the tile's elements out, so that lanes take neighbours in global memory.
   std::string forEachElement(const Tile &Each, const std::string &Text) const {
     if (!Each.Axis)
-      return format("for (int {0} = {1}; {0} < {2}; {0} += {3}) {{\n{4}}}\n", Turn, Thread,
-                    NextTurns, BlockThreads, Text);
+      return fmt::format("for (int {0} = {1}; {0} < {2}; {0} += {3}) {{\n{4}}}\n", Turn, Thread,
+                         NextTurns, BlockThreads, Text);
     const AxisNames &Names = Axes[*Each.Axis];
     const bool InTurns = Each.IsContiguousInTurns;
     const std::string &Width = InTurns ? TileTurns : Names.Size;
@@ -381,12 +388,12 @@ private:
         Shape.Threads[0] * Shape.Threads[1] % (InTurns ? Shape.Turns : Shape.covered(*Each.Axis)) ==
         0;
     const std::string Slot =
-        Divides ? Thread : format("({} * {} + {})", Part, BlockThreads, Thread);
-    return format("#pragma unroll\nfor (int {0} = 0; {0} < {1}; ++{0}) {{\n"
-                  "const int {2} = {4} % {5};\nconst int {3} = {4} / {5}{6};\n{7}}}\n",
-                  Part, shareOf(Each), InTurns ? Turn : Names.Place, InTurns ? Names.Place : Turn,
-                  Slot, Width,
-                  Divides ? format(" + {} * ({} / {})", Part, BlockThreads, Width) : "", Text);
+        Divides ? Thread : fmt::format("({} * {} + {})", Part, BlockThreads, Thread);
+    return fmt::format(
+        "#pragma unroll\nfor (int {0} = 0; {0} < {1}; ++{0}) {{\n"
+        "const int {2} = {4} % {5};\nconst int {3} = {4} / {5}{6};\n{7}}}\n",
+        Part, shareOf(Each), InTurns ? Turn : Names.Place, InTurns ? Names.Place : Turn, Slot,
+        Width, Divides ? fmt::format(" + {} * ({} / {})", Part, BlockThreads, Width) : "", Text);
   }
 
   /// One turn for one output.
@@ -441,44 +448,45 @@ private:
       }
       std::string Moves;
       for (const Tile *Each : Group) {
-        Registers += format("{} {}[{}];\n", elementTypeOf(Kernel, Each->First), NextOf.at(Each),
-                            shareOf(*Each));
-        Moves += format("{} = {};\n", elementOf(*Each), nextOf(*Each));
+        Registers += fmt::format("{} {}[{}];\n", elementTypeOf(Kernel, Each->First),
+                                 NextOf.at(Each), shareOf(*Each));
+        Moves += fmt::format("{} = {};\n", elementOf(*Each), nextOf(*Each));
       }
       Fetches += loadsOf(Group);
       Stores += forEachElement(*Group[0], Moves);
     }
     const std::string Outputs = forEachOutput(turn());
     const std::string Work =
-        format("#pragma unroll 8\nfor (int {0} = 0; {0} < {1}; ++{0}) {2}", Turn, Turns,
-               Subscripts.empty() ? Outputs : "{\n" + Outputs + "}\n");
+        fmt::format("#pragma unroll 8\nfor (int {0} = 0; {0} < {1}; ++{0}) {2}", Turn, Turns,
+                    Subscripts.empty() ? Outputs : "{\n" + Outputs + "}\n");
 
     const CountedLoop &Loop = Plan.Loop;
     const std::string Bound = operandTextOf(Kernel.survey(), *Loop.Bound);
-    const std::string Test = format("{} {} {}", FirstTurn, Loop.Test == BO_LE ? "<=" : "<", Bound);
-    const std::string Count = format("{0} - {1}{2} < {3} ? {0} - {1}{2} : {3}", Bound, FirstTurn,
-                                     Loop.Test == BO_LE ? " + 1" : "", TileTurns);
-    const std::string Start = format("{} = {}", declaratorOf(Kernel, *Loop.Counter, FirstTurn),
-                                     Shared.Text.text(*Loop.Start));
+    const std::string Test =
+        fmt::format("{} {} {}", FirstTurn, Loop.Test == BO_LE ? "<=" : "<", Bound);
+    const std::string Count = fmt::format("{0} - {1}{2} < {3} ? {0} - {1}{2} : {3}", Bound,
+                                          FirstTurn, Loop.Test == BO_LE ? " + 1" : "", TileTurns);
+    const std::string Start = fmt::format("{} = {}", declaratorOf(Kernel, *Loop.Counter, FirstTurn),
+                                          Shared.Text.text(*Loop.Start));
     if (!Shape.Prefetches)
-      return inNest(format("for ({}; {}; {} += {}) {{\nconst int {} = {};\n"
-                           "{}__syncthreads();\n{}__syncthreads();\n}}\n",
-                           Start, Test, FirstTurn, TileTurns, Turns, Count, Stores, Work));
-    return inNest(
-        format("int {4} = 0; // That the tiles hold.\nfor ({0}; {1} || {4} > 0; {2} += {3}) {{\n"
-               "// The next tiles are on their way to registers while these are used.\n"
-               "const int {5} = {1} ? ({6}) : 0;\n{7}{8}__syncthreads();\n"
-               "{9}__syncthreads();\n{4} = {5};\n}}\n",
-               Start, Test, FirstTurn, TileTurns, Turns, NextTurns, Count, Registers + Fetches,
-               Work, Stores));
+      return inNest(fmt::format("for ({}; {}; {} += {}) {{\nconst int {} = {};\n"
+                                "{}__syncthreads();\n{}__syncthreads();\n}}\n",
+                                Start, Test, FirstTurn, TileTurns, Turns, Count, Stores, Work));
+    return inNest(fmt::format(
+        "int {4} = 0; // That the tiles hold.\nfor ({0}; {1} || {4} > 0; {2} += {3}) {{\n"
+        "// The next tiles are on their way to registers while these are used.\n"
+        "const int {5} = {1} ? ({6}) : 0;\n{7}{8}__syncthreads();\n"
+        "{9}__syncthreads();\n{4} = {5};\n}}\n",
+        Start, Test, FirstTurn, TileTurns, Turns, NextTurns, Count, Registers + Fetches, Work,
+        Stores));
   }
 
   std::string inNest(std::string Text) const {
     for (const CountedLoop &Each : llvm::reverse(Plan.Around))
-      Text = format("for ({} = {}; {}; {}) {{\n{}}}\n",
-                    declaratorOf(Kernel, *Each.Counter, Each.Counter->getNameAsString()),
-                    Shared.Text.text(*Each.Start), Shared.Text.text(*Each.Loop->getCond()),
-                    Shared.Text.text(*Each.Loop->getInc()), Text);
+      Text = fmt::format("for ({} = {}; {}; {}) {{\n{}}}\n",
+                         declaratorOf(Kernel, *Each.Counter, Each.Counter->getNameAsString()),
+                         Shared.Text.text(*Each.Start), Shared.Text.text(*Each.Loop->getCond()),
+                         Shared.Text.text(*Each.Loop->getInc()), Text);
     return Plan.Flat.TargetComment + Text;
   }
 
@@ -504,8 +512,8 @@ private:
     else
       Out.addGuard(Active + Subscripts);
     for (const Element &Each : Plan.Sums)
-      Out.add(
-          format("{} = {}{};", Shared.Text.text(*Each.First.Node), NameOf.at(&Each), Subscripts));
+      Out.add(fmt::format("{} = {}{};", Shared.Text.text(*Each.First.Node), NameOf.at(&Each),
+                          Subscripts));
     for (const Step &Each : Plan.Flat.After)
       Out.add(Each);
     return forEachOutput(Out.text());
